@@ -1,0 +1,49 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+#include <span>
+#include <string>
+
+namespace plaqos::detail {
+
+enum class Combine { sum, max };
+
+/// A private duplicate of the caller's communicator.
+class Communicator {
+ public:
+  explicit Communicator(MPI_Comm comm);
+  ~Communicator();
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+
+  MPI_Comm handle() const { return handle_; }
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  bool has_same_ranks(const Communicator& other) const;
+
+  /// Replaces each value by its sum or maximum over the ranks.
+  void combine(Combine how, std::span<double> values) const;
+  void broadcast(std::string& bytes, int root) const;
+
+  /// Runs `local_work`, which must not communicate. If it throws on any rank, every rank throws an
+  /// Error with the message of the lowest such rank.
+  void agree(const std::function<void()>& local_work) const;
+
+  /// Throws on every rank unless all of them pass the same finite numbers. `what` names them.
+  void require_shared(const std::string& what, std::initializer_list<double> values) const;
+
+ private:
+  MPI_Comm handle_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+/// False before MPI_Init and after MPI_Finalize.
+bool mpi_is_running();
+
+/// Whether MPI says that it can send from and receive into the memory that kernels use.
+bool mpi_reads_device_memory();
+
+}  // namespace plaqos::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <plaqos/comm/detail/communicator.hpp>
+#include <plaqos/comm/lattice.hpp>
+#include <plaqos/core/detail/buffer.hpp>
+#include <plaqos/core/detail/geometry.hpp>
+#include <typeindex>
+
+namespace plaqos::detail {
+
+/// What the copies of a Lattice share.
+class LatticeState {
+ public:
+  LatticeState(const Coordinates& extents, MPI_Comm communicator, const LatticeOptions& options);
+
+  Communicator comm;
+  Queue queue;
+  Transport transport;
+  Coordinates grid{};
+  Geometry geometry{};
+
+  /// The rank `steps` further along direction `mu`.
+  int neighbour(int mu, int steps) const;
+
+  /// Zeroed memory. Collective: if it fails on one rank, all throw.
+  Buffer allocate(const std::string& label, std::size_t bytes,
+                  Memory memory = Memory::device) const;
+
+  /// A workspace `T(*this, key...)`, made when first asked for and kept as long as the lattice.
+  template <class T, class... Key>
+  T& workspace(Key... key) const {
+    std::shared_ptr<void>& entry = workspaces_[{typeid(T), {static_cast<std::int64_t>(key)...}}];
+    if (!entry) entry = std::make_shared<T>(*this, key...);
+    return *static_cast<T*>(entry.get());
+  }
+
+  bool matches(const LatticeState& other) const;
+
+ private:
+  using WorkspaceKey = std::pair<std::type_index, std::array<std::int64_t, 4>>;
+  mutable std::map<WorkspaceKey, std::shared_ptr<void>> workspaces_;
+};
+
+/// Throws unless fields of the two can be mixed. `what` names the two.
+void require_same_lattice(const LatticeState& a, const LatticeState& b, const char* what);
+
+}  // namespace plaqos::detail

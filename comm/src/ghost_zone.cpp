@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <climits>
+#include <plaqos/comm/detail/ghost_zone.hpp>
+#include <plaqos/core/detail/require.hpp>
+
+namespace plaqos::detail {
+namespace {
+
+GhostLayout make_layout(const Geometry& geometry, int depth) {
+  GhostLayout layout{};
+  for (int face = 0; face < 8; ++face) {
+    const int mu = direction_of(face);
+    const int layer_volume = geometry.has_halo[mu] ? geometry.volume / geometry.extent[mu] : 0;
+    layout.layer_sites[mu] = static_cast<int>(padded((layer_volume + 1) / 2));
+    layout.first[face + 1] = layout.first[face] + depth * layout.layer_sites[mu];
+  }
+  return layout;
+}
+
+Buffer upload(const LatticeState& lattice, const char* label, const std::vector<int>& table) {
+  const std::size_t bytes = table.size() * sizeof(int);
+  Buffer buffer = lattice.allocate(label, bytes);
+  copy_bytes(lattice.queue, buffer.data(), Memory::device, table.data(), Memory::host, bytes);
+  lattice.queue.wait("plaqos: upload a table of sites");
+  return buffer;
+}
+
+std::vector<Message> ghost_messages(const LatticeState& lattice, int depth, int site_bytes) {
+  const GhostLayout layout = make_layout(lattice.geometry, depth);
+  // A stored colour vector takes at least 16 bytes, and kernels number them with 32 bits.
+  require(std::int64_t{layout.sites()} * site_bytes / 16 <= INT_MAX, "a halo of ", layout.sites(),
+          " sites with ", site_bytes, " bytes each is too large: use more ranks");
+  std::vector<Message> messages;
+  for (int face = 0; face < 8; ++face) {
+    const int mu = direction_of(face);
+    if (!lattice.geometry.has_halo[mu]) continue;
+    const int extent = lattice.geometry.extent[mu];
+    for (int layer = 0; layer < depth; layer += extent) {
+      const int owner = (is_forward(face) ? 1 : -1) * (layer / extent + 1);
+      const std::size_t first = layout.site(face, layer, 0);
+      const std::size_t sites = std::min(extent, depth - layer) * layout.layer_sites[mu];
+      messages.push_back({first * site_bytes, sites * site_bytes, lattice.neighbour(mu, -owner),
+                          lattice.neighbour(mu, owner)});
+    }
+  }
+  return messages;
+}
+
+}  // namespace
+
+GhostZone::GhostZone(const LatticeState& lattice, int depth)
+    : layout_(make_layout(lattice.geometry, depth)) {
+  const Geometry& geometry = lattice.geometry;
+  for (int parity = 0; parity < 2; ++parity) {
+    std::vector<int> sent(layout_.sites(), -1);
+    std::vector<int> boundary;
+    for (int site = 0; site < geometry.half_volume(); ++site) {
+      const Coordinates x = geometry.coordinates(parity, site);
+      bool on_boundary = false;
+      for (int face = 0; face < 8; ++face) {
+        const int mu = direction_of(face);
+        if (!geometry.has_halo[mu]) continue;
+        // Our first layers are the forward ghosts of the ranks behind us, and the reverse.
+        const int nearest = is_forward(face) ? x[mu] : geometry.extent[mu] - 1 - x[mu];
+        for (int layer = nearest; layer < depth; layer += geometry.extent[mu]) {
+          sent[layout_.site(face, layer, geometry.face_index(x, mu))] = site;
+          on_boundary = true;
+        }
+      }
+      if (on_boundary) boundary.push_back(site);
+    }
+    sent_[parity] = upload(lattice, "sent sites", sent);
+    boundary_[parity] = upload(lattice, "boundary sites", boundary);
+    boundary_count_[parity] = static_cast<int>(boundary.size());
+  }
+}
+
+GhostExchange::GhostExchange(const LatticeState& lattice, int depth, int site_bytes)
+    : Exchange(lattice, ghost_messages(lattice, depth, site_bytes)) {}
+
+}  // namespace plaqos::detail

@@ -1,0 +1,79 @@
+#include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/comm/detail/rank_grid.hpp>
+#include <plaqos/core/detail/require.hpp>
+
+namespace plaqos {
+namespace detail {
+
+LatticeState::LatticeState(const Coordinates& extents, MPI_Comm communicator,
+                           const LatticeOptions& options)
+    : comm(communicator),
+      queue(options.queue ? *options.queue : Queue()),
+      transport(options.transport) {
+  const auto require_shared = [&](const char* what, const auto& x) {
+    comm.require_shared(what, {1.0 * x[0], 1.0 * x[1], 1.0 * x[2], 1.0 * x[3]});
+  };
+  require_shared("the lattice extents", extents);
+  require_shared("the rank grid", options.grid.value_or(Coordinates{}));
+  require_shared("the forced halos", options.force_halo);
+  check_extents(extents);
+  grid = choose_grid(extents, comm.size(), options.grid);
+
+  const Coordinates position = grid_position(grid, comm.rank());
+  Coordinates local{}, origin{}, with_halo{};
+  std::array<bool, 4> has_halo{};
+  for (int mu = 0; mu < 4; ++mu) {
+    local[mu] = extents[mu] / grid[mu];
+    origin[mu] = position[mu] * local[mu];
+    has_halo[mu] = grid[mu] > 1 || options.force_halo[mu];
+    with_halo[mu] = local[mu] + (has_halo[mu] ? 2 : 0);
+  }
+  require(volume_of(with_halo) <= most_sites_per_rank, "lattice ", comma_list(extents), " puts ",
+          volume_of(with_halo), " sites on a rank, halo included; the limit is ",
+          most_sites_per_rank, ": use more ranks");
+  geometry = Geometry(extents, local, origin, has_halo);
+}
+
+int LatticeState::neighbour(int mu, int steps) const {
+  Coordinates position = grid_position(grid, comm.rank());
+  position[mu] += steps;
+  return rank_at(grid, position);
+}
+
+Buffer LatticeState::allocate(const std::string& label, std::size_t bytes, Memory memory) const {
+  Buffer buffer;
+  comm.agree([&] { buffer = Buffer(queue, label, bytes, memory); });
+  return buffer;
+}
+
+bool LatticeState::matches(const LatticeState& other) const {
+  return this == &other || (geometry.global_extent == other.geometry.global_extent &&
+                            grid == other.grid && geometry.has_halo == other.geometry.has_halo &&
+                            queue == other.queue && comm.has_same_ranks(other.comm));
+}
+
+void require_same_lattice(const LatticeState& a, const LatticeState& b, const char* what) {
+  if (a.matches(b)) return;
+  const Coordinates& first = a.geometry.global_extent;
+  const Coordinates& second = b.geometry.global_extent;
+  fail(what, " are on different lattices: ",
+       first == second ? "their ranks, halos or queues differ"
+                       : comma_list(first) + " and " + comma_list(second));
+}
+
+}  // namespace detail
+
+Lattice::Lattice(const Coordinates& extents, MPI_Comm comm, const LatticeOptions& options)
+    : state_(std::make_shared<const detail::LatticeState>(extents, comm, options)) {}
+
+const Coordinates& Lattice::extents() const { return state_->geometry.global_extent; }
+const Coordinates& Lattice::grid() const { return state_->grid; }
+const Coordinates& Lattice::local_extents() const { return state_->geometry.extent; }
+const Coordinates& Lattice::origin() const { return state_->geometry.origin; }
+std::int64_t Lattice::volume() const { return detail::volume_of(extents()); }
+std::int64_t Lattice::local_volume() const { return state_->geometry.volume; }
+int Lattice::rank() const { return state_->comm.rank(); }
+const Queue& Lattice::queue() const { return state_->queue; }
+bool Lattice::operator==(const Lattice& other) const { return state_->matches(*other.state_); }
+
+}  // namespace plaqos

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <plaqos/core/detail/portable.hpp>
+#include <plaqos/core/types.hpp>
+
+namespace plaqos::detail {
+
+/// Every run of sites in memory is padded to a multiple of this, the widest tile of any back end.
+inline constexpr int site_padding = 32;
+
+constexpr std::int64_t padded(std::int64_t sites) {
+  return (sites + site_padding - 1) / site_padding * site_padding;
+}
+
+constexpr std::int64_t volume_of(const Coordinates& extents) {
+  return std::int64_t{extents[0]} * extents[1] * extents[2] * extents[3];
+}
+
+/// Parities are 0 (even) and 1 (odd) in index arithmetic.
+constexpr int parity_of(Sites sites) { return sites == Sites::odd ? 1 : 0; }
+constexpr Sites sites_of(int parity) { return parity == 0 ? Sites::even : Sites::odd; }
+constexpr Sites opposite(Sites sites) {
+  return sites == Sites::all ? Sites::all : sites_of(1 - parity_of(sites));
+}
+
+/// One rank's box of the lattice. Coordinates are local unless named global.
+///
+/// A site's *lexicographic* number runs with x fastest. Its *index* among the sites of its parity
+/// is half of that, for which the local x extent must be even; the others may be anything.
+struct Geometry {
+  Coordinates global_extent;
+  Coordinates extent;
+  Coordinates origin;
+  Coordinates stride;
+  std::array<bool, 4> has_halo;
+  int volume;
+
+  Geometry() = default;
+  Geometry(const Coordinates& global, const Coordinates& local, const Coordinates& first_site,
+           const std::array<bool, 4>& halos)
+      : global_extent(global),
+        extent(local),
+        origin(first_site),
+        stride{1, local[0], local[0] * local[1], local[0] * local[1] * local[2]},
+        has_halo(halos),
+        volume(stride[3] * local[3]) {}
+
+  PLAQOS_INLINE int half_volume() const { return volume / 2; }
+  PLAQOS_INLINE int padded_half_volume() const { return static_cast<int>(padded(volume / 2)); }
+  PLAQOS_INLINE bool any_halo() const {
+    return has_halo[0] || has_halo[1] || has_halo[2] || has_halo[3];
+  }
+
+  PLAQOS_INLINE int lexicographic(const Coordinates& x) const {
+    return x[0] + stride[1] * x[1] + stride[2] * x[2] + stride[3] * x[3];
+  }
+  PLAQOS_INLINE int index(const Coordinates& x) const { return lexicographic(x) >> 1; }
+  PLAQOS_INLINE int parity(const Coordinates& x) const {
+    return (x[0] + x[1] + x[2] + x[3] + origin[0] + origin[1] + origin[2] + origin[3]) & 1;
+  }
+
+  PLAQOS_INLINE Coordinates coordinates(int lexicographic_number) const {
+    auto rest = static_cast<unsigned>(lexicographic_number);
+    Coordinates x;
+    PLAQOS_UNROLL
+    for (int mu = 0; mu < 3; ++mu) {
+      x[mu] = static_cast<int>(rest % static_cast<unsigned>(extent[mu]));
+      rest /= static_cast<unsigned>(extent[mu]);
+    }
+    x[3] = static_cast<int>(rest);
+    return x;
+  }
+  PLAQOS_INLINE Coordinates coordinates(int site_parity, int site_index) const {
+    Coordinates x = coordinates(2 * site_index);
+    x[0] += parity(x) ^ site_parity;
+    return x;
+  }
+
+  PLAQOS_INLINE Coordinates to_global(const Coordinates& x) const {
+    return {x[0] + origin[0], x[1] + origin[1], x[2] + origin[2], x[3] + origin[3]};
+  }
+  PLAQOS_INLINE std::int64_t global_lexicographic(const Coordinates& x) const {
+    const Coordinates g = to_global(x);
+    return g[0] + global_extent[0] *
+                      (g[1] + global_extent[1] * (g[2] + std::int64_t{global_extent[2]} * g[3]));
+  }
+
+  /// The index of x among the sites of its parity in its layer across direction `mu`.
+  PLAQOS_INLINE int face_index(const Coordinates& x, int mu) const {
+    int number = 0;
+    PLAQOS_UNROLL
+    for (int nu = 3; nu >= 0; --nu) {
+      if (nu != mu) number = number * extent[nu] + x[nu];
+    }
+    return number >> 1;
+  }
+};
+
+/// The staggered phase: eta_t = 1, eta_x = (-1)^t, eta_y = (-1)^(t+x), eta_z = (-1)^(t+x+y).
+PLAQOS_INLINE int staggered_sign(const Coordinates& global, int mu) {
+  const int exponent =
+      (mu < 3 ? global[3] : 0) + (mu == 1 || mu == 2 ? global[0] : 0) + (mu == 2 ? global[1] : 0);
+  return 1 - 2 * (exponent & 1);
+}
+
+}  // namespace plaqos::detail

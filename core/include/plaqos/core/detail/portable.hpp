@@ -1,0 +1,42 @@
+#pragma once
+
+// Site arithmetic does not include Kokkos, so that file readers and tests can use it too.
+#if defined(__CUDACC__)
+#define PLAQOS_INLINE __host__ __device__ __forceinline__
+#else
+#define PLAQOS_INLINE inline __attribute__((always_inline))
+#endif
+
+// A GPU keeps an array in registers only if every index into it is a constant.
+#if defined(__CUDA_ARCH__)
+#define PLAQOS_UNROLL _Pragma("unroll")
+#else
+#define PLAQOS_UNROLL
+#endif
+
+namespace plaqos::detail {
+
+/// 1/x to the last bit or two, for x well inside the range of its type.
+PLAQOS_INLINE float reciprocal(float x) {
+#if defined(__CUDA_ARCH__)
+  float result;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+#else
+  return 1 / x;
+#endif
+}
+
+PLAQOS_INLINE double reciprocal(double x) {
+#if defined(__CUDA_ARCH__)
+  // Division proper has a branch for extreme exponents, and loads cannot move across a branch.
+  double guess;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+  guess += guess * (1 - x * guess);
+  return guess + guess * (1 - x * guess);
+#else
+  return 1 / x;
+#endif
+}
+
+}  // namespace plaqos::detail

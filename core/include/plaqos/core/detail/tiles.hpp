@@ -1,0 +1,111 @@
+#pragma once
+
+#include <Kokkos_Macros.hpp>
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <plaqos/core/detail/colour.hpp>
+#include <plaqos/core/detail/precision.hpp>
+
+// How numbers lie in memory. A record (a colour vector, a matrix, the links of a site) is cut into
+// words of up to 16 bytes. A tile holds word 0 of `tile_width` consecutive records, then word 1,
+// and so on, so that the threads of a warp load one contiguous run.
+
+namespace plaqos::detail {
+
+#if defined(KOKKOS_ENABLE_CUDA)
+inline constexpr int tile_width = 32;
+#else
+inline constexpr int tile_width = 1;
+#endif
+
+/// Where word 0 of a record lies, counted in words; the next ones follow `tile_width` apart.
+PLAQOS_INLINE std::size_t first_word(int record, int words_per_record) {
+  const unsigned lane = static_cast<unsigned>(record) % tile_width;
+  return std::size_t{static_cast<unsigned>(record) - lane} * words_per_record + lane;
+}
+
+/// The record that holds one of a site's `components` colour vectors.
+PLAQOS_INLINE int vector_record(int site, int component, int components) {
+  const int lane = site & (tile_width - 1);
+  return (site - lane) * components + component * tile_width + lane;
+}
+
+struct alignas(16) Word {
+  std::array<std::uint32_t, 4> bits;
+};
+
+// 16-bit numbers are whole numbers up to ±fixed_max, stored with 2^15 added. Placed in the mantissa
+// of 2^23 they become floats by one subtraction, at four times the rate of a GPU's conversion unit.
+inline constexpr float fixed_max = 32767;
+
+PLAQOS_INLINE float from_fixed(std::uint32_t pair, int which) {
+#if defined(__CUDA_ARCH__)
+  const std::uint32_t bits = __byte_perm(pair, 0x4B000000U, which == 0 ? 0x7610 : 0x7632);
+#else
+  const std::uint32_t bits = 0x4B000000U | (pair >> (16 * which) & 0xFFFFU);
+#endif
+  return std::bit_cast<float>(bits) - (0x1p23F + 0x1p15F);
+}
+
+PLAQOS_INLINE std::uint32_t to_fixed(float value) {
+  return std::bit_cast<std::uint32_t>(value + (0x1p23F + 0x1p15F)) & 0xFFFFU;
+}
+
+template <Precision P>
+PLAQOS_INLINE ColourVector<RealOf<P>> load_vector(const std::byte* field, int record) {
+  ColourVector<RealOf<P>> v;
+  if constexpr (P == Precision::fixed16) {
+    const Word word = reinterpret_cast<const Word*>(field)[static_cast<unsigned>(record)];
+    const auto scale = std::bit_cast<float>(word.bits[3]);
+    PLAQOS_UNROLL
+    for (int c = 0; c < 3; ++c) {
+      v[c] = {scale * from_fixed(word.bits[c], 0), scale * from_fixed(word.bits[c], 1)};
+    }
+  } else {
+    const auto* words = reinterpret_cast<const Complex<RealOf<P>>*>(field) + first_word(record, 3);
+    PLAQOS_UNROLL
+    for (int c = 0; c < 3; ++c) v[c] = words[c * tile_width];
+  }
+  return v;
+}
+
+template <Precision P>
+PLAQOS_INLINE void store_vector(std::byte* field, int record, const ColourVector<RealOf<P>>& v) {
+  if constexpr (P == Precision::fixed16) {
+    // Compared as integers, a NaN is the largest: it then reaches the scale and is not lost.
+    std::uint32_t largest_bits = 0;
+    PLAQOS_UNROLL
+    for (int c = 0; c < 3; ++c) {
+      largest_bits = std::max(largest_bits, std::bit_cast<std::uint32_t>(v[c].re) & 0x7FFFFFFFU);
+      largest_bits = std::max(largest_bits, std::bit_cast<std::uint32_t>(v[c].im) & 0x7FFFFFFFU);
+    }
+    const float scale = std::bit_cast<float>(largest_bits) * (1 / fixed_max);
+    const float inverse = scale > 0x1p-126F ? reciprocal(scale) : 0;
+    Word word;
+    PLAQOS_UNROLL
+    for (int c = 0; c < 3; ++c) {
+      word.bits[c] = to_fixed(inverse * v[c].re) | to_fixed(inverse * v[c].im) << 16;
+    }
+    word.bits[3] = std::bit_cast<std::uint32_t>(scale);
+    reinterpret_cast<Word*>(field)[static_cast<unsigned>(record)] = word;
+  } else {
+    auto* words = reinterpret_cast<Complex<RealOf<P>>*>(field) + first_word(record, 3);
+    PLAQOS_UNROLL
+    for (int c = 0; c < 3; ++c) words[c * tile_width] = v[c];
+  }
+}
+
+/// Moves a vector without rounding it again.
+template <Precision P>
+PLAQOS_INLINE void copy_vector(std::byte* to, int to_record, const std::byte* from,
+                               int from_record) {
+  if constexpr (P == Precision::fixed16) {
+    reinterpret_cast<Word*>(to)[to_record] = reinterpret_cast<const Word*>(from)[from_record];
+  } else {
+    store_vector<P>(to, to_record, load_vector<P>(from, from_record));
+  }
+}
+
+}  // namespace plaqos::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <plaqos/core/queue.hpp>
+
+namespace plaqos {
+
+namespace detail {
+struct QueueState {
+  Kokkos::DefaultExecutionSpace space;
+};
+}  // namespace detail
+
+/// A queue on the caller's instance, for `LatticeOptions::queue`.
+inline Queue queue_on(const Kokkos::DefaultExecutionSpace& space) {
+  return Queue(std::make_shared<const detail::QueueState>(detail::QueueState{space}));
+}
+
+}  // namespace plaqos

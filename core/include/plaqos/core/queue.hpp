@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+namespace plaqos {
+
+namespace detail {
+struct QueueState;
+}
+
+/// A handle on the Kokkos execution-space instance that carries all work on a lattice. It spares
+/// other headers from including Kokkos; <plaqos/core/kokkos_queue.hpp> wraps an instance of yours.
+class Queue {
+ public:
+  /// Kokkos's default instance. Throws unless Kokkos is running.
+  Queue();
+  explicit Queue(std::shared_ptr<const detail::QueueState> state) : state_(std::move(state)) {}
+
+  /// Fences this instance and no other. Profilers show `reason`.
+  void wait(const char* reason = "plaqos::Queue::wait") const;
+
+  bool operator==(const Queue& other) const;
+  const detail::QueueState& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<const detail::QueueState> state_;
+};
+
+}  // namespace plaqos

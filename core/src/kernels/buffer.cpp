@@ -1,0 +1,58 @@
+#include <plaqos/core/detail/buffer.hpp>
+#include <plaqos/core/detail/kokkos_version.hpp>
+#include <plaqos/core/detail/require.hpp>
+#include <plaqos/core/kokkos_queue.hpp>
+
+namespace plaqos::detail {
+namespace {
+
+template <class MemorySpace>
+using Bytes = Kokkos::View<unsigned char*, MemorySpace>;
+
+template <class MemorySpace>
+std::shared_ptr<std::byte> allocate(const Queue& queue, const std::string& label,
+                                    std::size_t bytes) {
+  auto view = std::make_shared<Bytes<MemorySpace>>(
+      Kokkos::view_alloc(Kokkos::WithoutInitializing, "plaqos::" + label), bytes);
+  Kokkos::deep_copy(queue.state().space, *view, 0);
+  return {view, reinterpret_cast<std::byte*>(view->data())};
+}
+
+template <class Action>
+void with_view(const void* data, Memory memory, std::size_t bytes, const Action& action) {
+  auto* first = static_cast<unsigned char*>(const_cast<void*>(data));
+  if (memory == Memory::device) return action(Bytes<Space::memory_space>(first, bytes));
+  if (memory == Memory::pinned) return action(Bytes<PinnedSpace>(first, bytes));
+  action(Bytes<Kokkos::HostSpace>(first, bytes));
+}
+
+}  // namespace
+
+Buffer::Buffer(const Queue& queue, const std::string& label, std::size_t bytes, Memory memory)
+    : bytes_(bytes) {
+  try {
+    if (memory == Memory::device) {
+      data_ = allocate<Space::memory_space>(queue, label, bytes);
+    } else {
+      data_ = allocate<PinnedSpace>(queue, label, bytes);
+      queue.wait("plaqos: zero host memory before the host writes it");
+    }
+  } catch (const std::exception&) {
+    fail("out of memory: cannot allocate ", bytes, " bytes for ", label);
+  }
+}
+
+void copy_bytes(const Queue& queue, void* to, Memory to_memory, const void* from,
+                Memory from_memory, std::size_t bytes) {
+  with_view(to, to_memory, bytes, [&](const auto& target) {
+    with_view(from, from_memory, bytes,
+              [&](const auto& source) { Kokkos::deep_copy(queue.state().space, target, source); });
+  });
+}
+
+void zero_bytes(const Queue& queue, void* device_memory, std::size_t bytes) {
+  const Bytes<Space::memory_space> view(static_cast<unsigned char*>(device_memory), bytes);
+  Kokkos::deep_copy(queue.state().space, view, 0);
+}
+
+}  // namespace plaqos::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <plaqos/comm/lattice.hpp>
+#include <plaqos/fields/detail/matrix_field.hpp>
+#include <span>
+#include <vector>
+
+namespace plaqos {
+
+/// A 3x3 matrix in double precision on each link, in device memory. U_mu(x) joins x to x + mu and
+/// carries no staggered or boundary phase. It is a value: a copy has its own numbers.
+class GaugeField {
+ public:
+  /// Unit links.
+  explicit GaugeField(const Lattice& lattice);
+  GaugeField(const GaugeField& other) : links_(other.links_.clone()) {}
+  GaugeField& operator=(const GaugeField& other) { return *this = GaugeField(other); }
+  GaugeField(GaugeField&&) noexcept = default;
+  GaugeField& operator=(GaugeField&&) noexcept = default;
+  ~GaugeField() = default;
+
+  const Lattice& lattice() const { return links_.lattice(); }
+
+  /// This rank's links in host memory, as [t][z][y][x][mu][row][column].
+  void import_sites(std::span<const std::complex<double>> values);
+  std::vector<std::complex<double>> export_sites() const;
+
+  explicit GaugeField(detail::MatrixField links) : links_(std::move(links)) {}
+  const detail::MatrixField& links() const { return links_; }
+
+ private:
+  detail::MatrixField links_;
+};
+
+/// SU(3) links that depend on the seed and the global site only: 1 + roughness * (a Gaussian
+/// matrix), reunitarised. Roughness 0.3 gives a plaquette near 0.6; above 10 it is near 0.
+GaugeField random_gauge(const Lattice& lattice, std::uint64_t seed, double roughness);
+
+/// Brings each link back to SU(3) as MILC does, by Gram-Schmidt on its first two rows.
+void reunitarise(GaugeField& gauge);
+
+/// The mean of Re tr U_p / 3 over all plaquettes: 1 on a unit field.
+double plaquette(const GaugeField& gauge);
+
+/// The mean of Re tr U / 3 over all links.
+double link_trace(const GaugeField& gauge);
+
+}  // namespace plaqos

@@ -1,0 +1,183 @@
+// What reads or writes a fermion field site by site.
+
+#include <plaqos/core/detail/site_random.hpp>
+#include <plaqos/fields/algebra.hpp>
+#include <plaqos/fields/detail/vector_access.hpp>
+
+#include "site_staging.hpp"
+
+namespace plaqos {
+namespace detail {
+namespace {
+
+/// Finds a site's colour vectors from its lexicographic number.
+struct SiteFinder {
+  Geometry geometry;
+  AnyVectors<double> vectors;
+  int components;
+  Sites sites;
+
+  explicit SiteFinder(const FieldSpan& span)
+      : geometry(span.lattice->geometry),
+        vectors(span),
+        components(span.components),
+        sites(span.sites) {}
+
+  /// -1 if the field does not cover the site.
+  PLAQOS_INLINE int record(int lexicographic, int component) const {
+    const int parity = geometry.parity(geometry.coordinates(lexicographic));
+    if (sites != Sites::all && parity != parity_of(sites)) return -1;
+    const int first = sites == Sites::all ? parity * geometry.padded_half_volume() : 0;
+    return vector_record(first + lexicographic / 2, component, components);
+  }
+};
+
+struct ImportVectors {
+  SiteFinder field;
+  const ColourVector<double>* values;
+  int source, first_site;
+
+  PLAQOS_INLINE void operator()(int i) const {
+    const int record = field.record(first_site + i / field.components, i % field.components);
+    if (record >= 0) field.vectors.store(source, record, values[i]);
+  }
+};
+
+struct ExportVectors {
+  SiteFinder field;
+  ColourVector<double>* values;
+  int source, first_site;
+
+  PLAQOS_INLINE void operator()(int i) const {
+    const int record = field.record(first_site + i / field.components, i % field.components);
+    values[i] = record >= 0 ? field.vectors.load(source, record) : ColourVector<double>{};
+  }
+};
+
+struct FillGaussian {
+  SiteFinder field;
+  int sources;
+  std::uint64_t seed;
+
+  PLAQOS_INLINE void operator()(int site) const {
+    if (field.record(site, 0) < 0) return;
+    const std::int64_t global =
+        field.geometry.global_lexicographic(field.geometry.coordinates(site));
+    for (int source = 0; source < sources; ++source) {
+      SiteRandom random(seed, RandomUse::fermion, global, source);
+      for (int component = 0; component < field.components; ++component) {
+        field.vectors.store(source, field.record(site, component), random.gaussian_vector());
+      }
+    }
+  }
+};
+
+struct SetUnitSources {
+  SiteFinder field;
+  int site;
+
+  PLAQOS_INLINE void operator()(int source) const {
+    ColourVector<double> unit{};
+    unit[source % 3].re = 1;
+    field.vectors.store(source, field.record(site, source / 3), unit);
+  }
+};
+
+struct SliceNormTerms {
+  SiteFinder field;
+  int sources;
+
+  PLAQOS_INLINE std::array<double, 1> operator()(int t, int site_in_slice) const {
+    double sum = 0;
+    for (int component = 0; component < field.components; ++component) {
+      const int record = field.record(t * field.geometry.stride[3] + site_in_slice, component);
+      if (record < 0) break;
+      for (int source = 0; source < sources; ++source) {
+        sum += norm2(field.vectors.load(source, record));
+      }
+    }
+    return {sum};
+  }
+};
+
+std::size_t source_values(const FieldSpan& span) {
+  return std::size_t{3} * span.components * span.lattice->geometry.volume;
+}
+
+}  // namespace
+}  // namespace detail
+
+using namespace detail;
+
+void FermionField::import_sites(std::span<const std::complex<double>> values) {
+  const std::size_t length = source_values(span());
+  lattice_.state().comm.agree([&] { require_values(values.size(), length * shape_.sources); });
+  lattice_.state().comm.agree([&] {
+    const SiteStaging staging(lattice_.state(), 3 * span().components);
+    const auto* vectors = reinterpret_cast<const ColourVector<double>*>(staging.data());
+    for (int source = 0; source < shape_.sources; ++source) {
+      staging.upload(values.subspan(source * length, length), [&](int first, int sites) {
+        launch(lattice_.queue(), "plaqos::import_vectors", sites * span().components,
+               ImportVectors{SiteFinder(span()), vectors, source, first});
+      });
+    }
+  });
+}
+
+std::vector<std::complex<double>> FermionField::export_sites() const {
+  const std::size_t length = source_values(span());
+  std::vector<std::complex<double>> values;
+  lattice_.state().comm.agree([&] {
+    values.resize(length * shape_.sources);
+    const SiteStaging staging(lattice_.state(), 3 * span().components);
+    auto* vectors = reinterpret_cast<ColourVector<double>*>(staging.data());
+    for (int source = 0; source < shape_.sources; ++source) {
+      staging.download(
+          std::span(values).subspan(source * length, length), [&](int first, int sites) {
+            launch(lattice_.queue(), "plaqos::export_vectors", sites * span().components,
+                   ExportVectors{SiteFinder(span()), vectors, source, first});
+          });
+    }
+  });
+  return values;
+}
+
+FermionField random_field(const Lattice& lattice, std::uint64_t seed, const FieldShape& shape) {
+  FermionField field(lattice, shape);
+  launch(lattice.queue(), "plaqos::random_field", lattice.state().geometry.volume,
+         FillGaussian{SiteFinder(field.span()), shape.sources, seed});
+  return field;
+}
+
+FermionField point_source(const Lattice& lattice, FermionKind kind, const Coordinates& site) {
+  const Geometry& geometry = lattice.state().geometry;
+  lattice.state().comm.require_shared("the site of a point source",
+                                      {1.0 * site[0], 1.0 * site[1], 1.0 * site[2], 1.0 * site[3]});
+  Coordinates local{};
+  bool is_here = true;
+  for (int mu = 0; mu < 4; ++mu) {
+    require(site[mu] >= 0 && site[mu] < geometry.global_extent[mu], "the site ", comma_list(site),
+            " is outside the lattice ", comma_list(geometry.global_extent));
+    local[mu] = site[mu] - geometry.origin[mu];
+    is_here = is_here && local[mu] >= 0 && local[mu] < geometry.extent[mu];
+  }
+  FermionField field(lattice, {.kind = kind, .sources = 3 * components_of(kind)});
+  if (is_here) {
+    launch(lattice.queue(), "plaqos::point_source", field.shape().sources,
+           SetUnitSources{SiteFinder(field.span()), geometry.lexicographic(local)});
+  }
+  return field;
+}
+
+std::vector<double> time_slice_norm2(const FermionField& x) {
+  const LatticeState& lattice = x.lattice().state();
+  const Geometry& geometry = lattice.geometry;
+  std::vector<double> sums(geometry.global_extent[3]);
+  reduce_locally<Combine::sum, 1>(lattice, "plaqos::time_slice_norm2", geometry.stride[3],
+                                  SliceNormTerms{SiteFinder(x.span()), x.shape().sources},
+                                  std::span(sums).subspan(geometry.origin[3], geometry.extent[3]));
+  lattice.comm.combine(Combine::sum, sums);
+  return sums;
+}
+
+}  // namespace plaqos

@@ -1,0 +1,139 @@
+#include <plaqos/comm/detail/reduce.hpp>
+#include <plaqos/core/detail/site_random.hpp>
+#include <plaqos/fields/detail/matrix_access.hpp>
+#include <plaqos/fields/gauge_field.hpp>
+
+#include "site_staging.hpp"
+
+namespace plaqos {
+namespace detail {
+namespace {
+
+using Matrix = ColourMatrix<double>;
+
+struct SetUnitLinks {
+  HaloBox box;
+  Matrices<double> u;
+
+  PLAQOS_INLINE void operator()(int lexicographic) const {
+    for (int mu = 0; mu < 4; ++mu) u.store(mu, box.site(lexicographic), Matrix::identity());
+  }
+};
+
+struct SetRandomLinks {
+  HaloBox box;
+  Matrices<double> u;
+  std::uint64_t seed;
+  double roughness;
+
+  PLAQOS_INLINE void operator()(int lexicographic) const {
+    const Coordinates x = box.geometry.coordinates(lexicographic);
+    for (int mu = 0; mu < 4; ++mu) {
+      SiteRandom random(seed, RandomUse::gauge, box.geometry.global_lexicographic(x), mu);
+      Matrix link = Matrix::identity();
+      for (int row = 0; row < 2; ++row)
+        link[row] = link[row] + roughness * random.gaussian_vector();
+      u.store(mu, box.site(x), reunitarised(link));
+    }
+  }
+};
+
+struct Reunitarise {
+  HaloBox box;
+  Matrices<double> u;
+
+  PLAQOS_INLINE void operator()(int lexicographic) const {
+    const int site = box.site(lexicographic);
+    for (int mu = 0; mu < 4; ++mu) u.store(mu, site, reunitarised(u(mu, site)));
+  }
+};
+
+struct PlaquetteTerms {
+  HaloBox box;
+  Matrices<double> u;
+
+  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int lexicographic) const {
+    const int site = box.site(lexicographic);
+    double sum = 0;
+    for (int mu = 0; mu < 4; ++mu) {
+      for (int nu = 0; nu < mu; ++nu) {
+        const Matrix lower = u(mu, site) * u(nu, site + box.steps(lexicographic, mu).up);
+        const Matrix upper = u(nu, site) * u(mu, site + box.steps(lexicographic, nu).up);
+        sum += trace(lower * adjoint(upper)).re;
+      }
+    }
+    return {sum};
+  }
+};
+
+struct LinkTraceTerms {
+  HaloBox box;
+  Matrices<double> u;
+
+  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int lexicographic) const {
+    double sum = 0;
+    for (int mu = 0; mu < 4; ++mu) sum += trace(u(mu, box.site(lexicographic))).re;
+    return {sum};
+  }
+};
+
+template <class Kernel, class... Arguments>
+void update_links(const char* label, const MatrixField& links, Arguments... arguments) {
+  const HaloBox box = halo_box(links);
+  launch(links.lattice().queue(), label, box.geometry.volume, Kernel{box, links, arguments...});
+}
+
+template <class Terms>
+double mean_over_sites(const char* label, const MatrixField& links) {
+  const HaloBox box = halo_box(links);
+  const Lattice& lattice = links.lattice();
+  return reduce<Combine::sum, 1>(lattice.state(), label, box.geometry.volume,
+                                 Terms{box, links})[0] /
+         static_cast<double>(lattice.volume());
+}
+
+}  // namespace
+}  // namespace detail
+
+using namespace detail;
+
+GaugeField::GaugeField(const Lattice& lattice) : links_(lattice, "gauge field") {
+  update_links<SetUnitLinks>("plaqos::unit_links", links_);
+}
+
+void GaugeField::import_sites(std::span<const std::complex<double>> values) {
+  const Communicator& comm = lattice().state().comm;
+  comm.agree([&] { require_values(values.size(), 36 * lattice().local_volume()); });
+  comm.agree([&] { links_.import_sites(0, values); });
+}
+
+std::vector<std::complex<double>> GaugeField::export_sites() const {
+  std::vector<std::complex<double>> values;
+  lattice().state().comm.agree([&] {
+    values.resize(36 * lattice().local_volume());
+    links_.export_sites(0, values);
+  });
+  return values;
+}
+
+GaugeField random_gauge(const Lattice& lattice, std::uint64_t seed, double roughness) {
+  lattice.state().comm.require_shared("the roughness", {roughness});
+  const MatrixField links(lattice, "gauge field");
+  update_links<SetRandomLinks>("plaqos::random_links", links, seed, roughness);
+  return GaugeField(links);
+}
+
+void reunitarise(GaugeField& gauge) {
+  update_links<Reunitarise>("plaqos::reunitarise", gauge.links());
+}
+
+double plaquette(const GaugeField& gauge) {
+  gauge.links().refresh_halo();
+  return mean_over_sites<PlaquetteTerms>("plaqos::plaquette", gauge.links()) / 18;
+}
+
+double link_trace(const GaugeField& gauge) {
+  return mean_over_sites<LinkTraceTerms>("plaqos::link_trace", gauge.links()) / 12;
+}
+
+}  // namespace plaqos

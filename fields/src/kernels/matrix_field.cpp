@@ -1,0 +1,155 @@
+#include <plaqos/comm/detail/exchange.hpp>
+#include <plaqos/comm/detail/reduce.hpp>
+#include <plaqos/fields/detail/matrix_access.hpp>
+
+#include "site_staging.hpp"
+
+namespace plaqos::detail {
+namespace {
+
+/// The two layers across `mu`, each as wide as the whole box so that corners travel with them.
+/// Layer 0 goes to the rank behind and layer 1 to the rank ahead. A workspace of the lattice.
+struct LayerExchange : Exchange {
+  LayerExchange(const LatticeState& lattice, int mu, std::size_t layer_bytes)
+      : Exchange(lattice, {{0, layer_bytes, lattice.neighbour(mu, -1), lattice.neighbour(mu, 1)},
+                           {layer_bytes, layer_bytes, lattice.neighbour(mu, 1),
+                            lattice.neighbour(mu, -1)}}) {}
+};
+
+enum class Way { out, in };
+
+template <class Real>
+struct CopyLayers {
+  Matrices<Real> field, buffer;
+  int count, layer_sites, stride, extent;
+  Way way;
+
+  PLAQOS_INLINE void operator()(int thread) const {
+    const int side = thread / layer_sites;
+    const int i = thread % layer_sites;
+    const int layer = way == Way::out ? (side == 0 ? 1 : extent - 2) : (side == 0 ? extent - 1 : 0);
+    const int site = i % stride + stride * (layer + extent * (i / stride));
+    for (int m = 0; m < count; ++m) {
+      if (way == Way::out) {
+        buffer.store(side * count + m, i, field(m, site));
+      } else {
+        field.store(m, site, buffer(side * count + m, i));
+      }
+    }
+  }
+};
+
+template <class Real>
+void exchange_layers(const MatrixField& field, int mu) {
+  const LatticeState& lattice = field.lattice().state();
+  const HaloBox box = halo_box(field);
+  const int layer_sites = box.volume / box.extent[mu];
+  const std::size_t matrix_stride = 9 * padded(layer_sites);
+  Exchange& exchange =
+      lattice.workspace<LayerExchange>(mu, field.count() * matrix_stride * sizeof(Complex<Real>));
+  const auto copy = [&](std::byte* memory, Way way) {
+    Matrices<Real> buffer;
+    buffer.data = reinterpret_cast<Complex<Real>*>(memory);
+    buffer.matrix_stride = matrix_stride;
+    launch(lattice.queue, "plaqos::copy_link_layers", 2 * layer_sites,
+           CopyLayers<Real>{field, buffer, field.count(), layer_sites, box.stride[mu],
+                            box.extent[mu], way});
+  };
+  copy(exchange.outgoing(), Way::out);
+  exchange.start();
+  exchange.finish();
+  copy(exchange.incoming(), Way::in);
+}
+
+template <class Real>
+struct CopySites {
+  HaloBox box;
+  Matrices<Real> field;
+  ColourMatrix<double>* values;
+  int count, first_site;
+  Way way;
+
+  PLAQOS_INLINE void operator()(int i) const {
+    const int site = box.site(first_site + i / count);
+    if (way == Way::out) {
+      values[i] = cast<double>(field(i % count, site));
+    } else {
+      field.store(i % count, site, cast<Real>(values[i]));
+    }
+  }
+};
+
+void copy_sites(const MatrixField& field, const SiteStaging& staging, int first_site, int sites,
+                Way way) {
+  with_real(field.precision(), [&]<class Real>() {
+    auto* values = reinterpret_cast<ColourMatrix<double>*>(staging.data());
+    launch(field.lattice().queue(), "plaqos::copy_matrices", sites * field.count(),
+           CopySites<Real>{halo_box(field), field, values, field.count(), first_site, way});
+  });
+}
+
+struct ExtremeTerms {
+  HaloBox box;
+  Matrices<double> field;
+
+  PLAQOS_INLINE std::array<double, 4> operator()(int /*segment*/, int i) const {
+    const int volume = box.geometry.volume;
+    const ColourMatrix<double> u = field(i / volume, box.site(i % volume));
+    return {largest_part(u[0], largest_part(u[1], largest_part(u[2]))), norm2(u) / 3,
+            norm2(u * adjoint(u) - ColourMatrix<double>::identity()),
+            norm2(determinant(u) - Complex<double>{1, 0})};
+  }
+};
+
+struct ShiftLinks {
+  HaloBox box;
+  Matrices<double> out, in;
+  int step;
+
+  PLAQOS_INLINE void operator()(int lexicographic) const {
+    const int site = box.site(lexicographic);
+    for (int mu = 0; mu < 4; ++mu) {
+      const HaloBox::Steps steps = box.steps(lexicographic, mu);
+      out.store(mu, site, in(mu, site + (step > 0 ? steps.up : steps.down)));
+    }
+  }
+};
+
+}  // namespace
+
+void MatrixField::refresh_halo() const {
+  for (int mu = 0; mu < 4; ++mu) {
+    if (!lattice_.state().geometry.has_halo[mu]) continue;
+    with_real(precision_, [&]<class Real>() { exchange_layers<Real>(*this, mu); });
+  }
+}
+
+void MatrixField::import_sites(int first_site, std::span<const std::complex<double>> values) const {
+  const SiteStaging staging(lattice_.state(), 9 * count_);
+  staging.upload(values, [&](int first, int sites) {
+    copy_sites(*this, staging, first_site + first, sites, Way::in);
+  });
+}
+
+void MatrixField::export_sites(int first_site, std::span<std::complex<double>> values) const {
+  const SiteStaging staging(lattice_.state(), 9 * count_);
+  staging.download(values, [&](int first, int sites) {
+    copy_sites(*this, staging, first_site + first, sites, Way::out);
+  });
+}
+
+MatrixExtremes measure_extremes(const MatrixField& field) {
+  const LatticeState& lattice = field.lattice().state();
+  const auto worst = reduce<Combine::max, 4>(lattice, "plaqos::measure_links",
+                                             field.count() * lattice.geometry.volume,
+                                             ExtremeTerms{halo_box(field), field});
+  return {worst[0], std::sqrt(worst[1]), std::sqrt(worst[2]), std::sqrt(worst[3])};
+}
+
+void shift_links(const MatrixField& out, const MatrixField& in, int step) {
+  in.refresh_halo();
+  launch(in.lattice().queue(), "plaqos::shift_links", halo_box(in).geometry.volume,
+         ShiftLinks{halo_box(in), out, in, step});
+}
+
+}  // namespace plaqos::detail

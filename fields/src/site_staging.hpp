@@ -1,0 +1,66 @@
+#pragma once
+
+#include <algorithm>
+#include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/core/detail/complex.hpp>
+#include <plaqos/core/detail/require.hpp>
+
+namespace plaqos::detail {
+
+/// Carries site-ordered numbers between host and device, a bounded piece at a time. Not collective.
+class SiteStaging {
+ public:
+  SiteStaging(const LatticeState& lattice, int site_values)
+      : queue_(lattice.queue),
+        site_values_(site_values),
+        piece_sites_(std::min(lattice.geometry.volume, piece_values / site_values)),
+        buffer_(queue_, "site staging", bytes(piece_sites_), Memory::device) {}
+
+  Complex<double>* data() const { return buffer_.data<Complex<double>>(); }
+
+  /// Calls `unpack(first, sites)` with each piece of `values` in `data()`.
+  template <class Unpack>
+  void upload(std::span<const std::complex<double>> values, const Unpack& unpack) const {
+    for_each_piece(values.size(), [&](int first, int sites) {
+      copy_bytes(queue_, data(), Memory::device, &values[first * site_values_], Memory::host,
+                 bytes(sites));
+      unpack(first, sites);
+    });
+  }
+
+  /// Calls `pack(first, sites)` to put each piece of `values` into `data()`.
+  template <class Pack>
+  void download(std::span<std::complex<double>> values, const Pack& pack) const {
+    for_each_piece(values.size(), [&](int first, int sites) {
+      pack(first, sites);
+      copy_bytes(queue_, &values[first * site_values_], Memory::host, data(), Memory::device,
+                 bytes(sites));
+    });
+  }
+
+ private:
+  static constexpr int piece_values = 1 << 20;
+
+  std::size_t bytes(int sites) const { return sites * site_values_ * sizeof(Complex<double>); }
+
+  template <class Action>
+  void for_each_piece(std::size_t values, const Action& action) const {
+    const int sites = static_cast<int>(values / site_values_);
+    for (int first = 0; first < sites; first += piece_sites_) {
+      action(first, std::min(piece_sites_, sites - first));
+    }
+    queue_.wait("plaqos: finish with the caller's memory");
+  }
+
+  Queue queue_;
+  std::size_t site_values_;
+  int piece_sites_;
+  Buffer buffer_;
+};
+
+inline void require_values(std::size_t given, std::size_t expected) {
+  require(given == expected, "the array has ", given, " complex numbers, but this rank's part of ",
+          "the field has ", expected);
+}
+
+}  // namespace plaqos::detail
