@@ -1,0 +1,132 @@
+#pragma once
+
+#include <plaqos/comm/detail/ghost_zone.hpp>
+#include <plaqos/core/detail/backend.hpp>
+#include <plaqos/fields/detail/vector_access.hpp>
+
+// What the hop kernels share: the order of sites, neighbours, ghosts, and the steps of a hop.
+
+namespace plaqos::detail {
+
+/// The terms of a hop that a kernel adds up. Without halos that is all of them. With halos, one
+/// kernel adds those from local sites while the messages travel, and another those from ghosts.
+enum class Terms { all, local, ghost };
+
+/// Gives each thread a site and a group of sources. The groups of a tile of sites follow each
+/// other, so that they share its links in the first-level cache.
+class SiteOrder {
+ public:
+  struct Task {
+    int site;  ///< negative for a thread with nothing to do
+    int group;
+  };
+
+  /// Every site of a parity. `in` is the field that the hop reads, up to `reach` sites away.
+  SiteOrder(const FieldSpan& in, int reach, int groups)
+      : sites_(in.lattice->geometry.half_volume()), groups_(groups) {
+    // The lattice is walked in slabs of z, thin enough that neighbours in t are still in cache.
+    const Geometry& geometry = in.lattice->geometry;
+    const std::size_t plane_bytes = std::size_t{1} * geometry.stride[2] / 2 * in.sources *
+                                    in.components * vector_bytes(in.precision);
+    const std::size_t budget = cache_bytes(in.lattice->queue) / 4;
+    int thickness = geometry.extent[2];
+    while (thickness % 2 == 0 && thickness > 4 * reach / 3 + 3 &&
+           (2 * reach + 1) * thickness * plane_bytes > budget) {
+      thickness /= 2;
+    }
+    slabs_ = geometry.extent[2] / thickness;
+    slab_sites_ = thickness * geometry.stride[2] / 2;
+    slices_ = geometry.extent[3];
+  }
+
+  /// The sites of a parity that have a ghost within reach.
+  SiteOrder(const GhostZone& zone, int parity, int groups)
+      : sites_(zone.boundary_count(parity)), groups_(groups), list_(zone.boundary_sites(parity)) {}
+
+  int threads() const { return static_cast<int>(padded(sites_)) * groups_; }
+
+  template <Terms T>
+  PLAQOS_INLINE Task task(int thread) const {
+    unsigned number = thread;
+    unsigned group = 0;
+    if (groups_ > 1) {
+      const unsigned tile = number / tile_width;
+      group = tile % groups_;
+      number = tile / groups_ * tile_width + number % tile_width;
+    }
+    if (static_cast<int>(number) >= sites_) return {-1, 0};
+    if constexpr (T == Terms::ghost) {
+      number = list_[number];
+    } else if (slabs_ > 1) {
+      const unsigned piece = number / slab_sites_;
+      number = (piece % slices_ * slabs_ + piece / slices_) * slab_sites_ + number % slab_sites_;
+    }
+    return {static_cast<int>(number), static_cast<int>(group)};
+  }
+
+ private:
+  int sites_, groups_;
+  int slabs_ = 1, slab_sites_ = 0, slices_ = 0;
+  const int* list_ = nullptr;
+};
+
+/// The sites around local site x.
+struct Neighbourhood {
+  const Geometry& geometry;
+  Coordinates x;
+
+  /// Which layer of ghosts lies `Reach` sites along `hop`; negative if that site is local.
+  template <int Reach>
+  PLAQOS_INLINE int ghost_layer(int hop) const {
+    const int mu = direction_of(hop);
+    if (!geometry.has_halo[mu]) return -1;
+    return is_forward(hop) ? x[mu] + Reach - geometry.extent[mu] : Reach - 1 - x[mu];
+  }
+
+  /// The index of the local site `Reach` sites along `hop`, wrapping around the local box.
+  template <int Reach>
+  PLAQOS_INLINE int local_site(int hop) const {
+    const int mu = direction_of(hop);
+    const int extent = geometry.extent[mu];
+    const int distance = extent >= Reach ? Reach : 1;  // three sites round a ring of two are one
+    const int step = is_forward(hop) ? distance - (x[mu] + distance >= extent ? extent : 0)
+                                     : (x[mu] < distance ? extent : 0) - distance;
+    return (geometry.lexicographic(x) + step * geometry.stride[mu]) >> 1;
+  }
+};
+
+/// A halo buffer: `Components` colour vectors for each source at each ghost site.
+template <Precision P, int Components>
+struct GhostVectors {
+  std::byte* data = nullptr;
+  int sources = 0;
+  GhostLayout layout{};
+
+  PLAQOS_INLINE ColourVector<RealOf<P>> load(int source, int ghost_site, int component = 0) const {
+    return load_vector<P>(data, record(source, ghost_site, component));
+  }
+  PLAQOS_INLINE void store(int source, int ghost_site, int component,
+                           const ColourVector<RealOf<P>>& v) const {
+    store_vector<P>(data, record(source, ghost_site, component), v);
+  }
+  PLAQOS_INLINE int record(int source, int ghost_site, int component) const {
+    return vector_record(ghost_site, source * Components + component, sources * Components);
+  }
+};
+
+/// The halo of one batch of sources, for a hop that reads `in`.
+template <Precision P, int Components>
+struct HopHalo {
+  const GhostZone& zone;
+  Exchange& exchange;
+  GhostVectors<P, Components> outgoing, incoming;
+
+  HopHalo(const FieldSpan& in, int depth)
+      : zone(in.lattice->workspace<GhostZone>(depth)),
+        exchange(
+            in.lattice->workspace<GhostExchange>(depth, in.sources * Components * vector_bytes(P))),
+        outgoing{exchange.outgoing(), in.sources, zone.layout()},
+        incoming{exchange.incoming(), in.sources, zone.layout()} {}
+};
+
+}  // namespace plaqos::detail

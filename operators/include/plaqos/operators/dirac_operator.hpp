@@ -1,0 +1,40 @@
+#pragma once
+
+#include <plaqos/fields/fermion_field.hpp>
+
+namespace plaqos {
+
+namespace detail {
+class Dirac;
+}
+
+/// Any Dirac operator M; what `solve` takes. An operator keeps its own copy of what it derives from
+/// the links and never changes. Copying one is free.
+class DiracOperator {
+ public:
+  const Lattice& lattice() const;
+  FermionKind kind() const;
+
+  /// out = M in, or M† in. The two must be distinct fields on all sites, alike in shape; M is
+  /// applied in their precision.
+  void apply(FermionField& out, const FermionField& in, Dagger dagger = Dagger::no) const;
+
+  /// The same for M's even-odd Schur form, on two fields of the same single parity.
+  void apply_schur(FermionField& out, const FermionField& in, Dagger dagger = Dagger::no) const;
+
+  const detail::Dirac& implementation() const { return *implementation_; }
+
+ protected:
+  explicit DiracOperator(std::shared_ptr<const detail::Dirac> implementation)
+      : implementation_(std::move(implementation)) {}
+
+ private:
+  std::shared_ptr<const detail::Dirac> implementation_;
+};
+
+/// The unit sources at a global site, from which `solve` makes a quark propagator.
+inline FermionField point_source(const DiracOperator& dirac, const Coordinates& site) {
+  return point_source(dirac.lattice(), dirac.kind(), site);
+}
+
+}  // namespace plaqos

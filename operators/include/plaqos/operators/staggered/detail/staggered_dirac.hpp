@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <plaqos/operators/detail/dirac.hpp>
+#include <plaqos/operators/detail/hop_links.hpp>
+
+namespace plaqos::detail {
+
+/// out = a D in + b y, on one parity and one batch of sources, all in one precision. y is read only
+/// if b is not 0, and may be `out`.
+struct StaggeredHopCall {
+  FieldSpan out;
+  double a;
+  FieldSpan in;
+  double b = 0;
+  FieldSpan y = out;
+};
+
+/// What operators of different masses share.
+struct StaggeredLinks {
+  HopLinks one_link;
+  std::optional<HopLinks> three_link;
+
+  void hop(const StaggeredHopCall& call) const;
+};
+
+class StaggeredDirac final : public Dirac {
+ public:
+  StaggeredDirac(std::shared_ptr<const StaggeredLinks> links, double mass);
+
+  const std::shared_ptr<const StaggeredLinks>& links() const { return links_; }
+  double mass() const { return mass_; }
+
+  const Lattice& lattice() const override { return links_->one_link.lattice(); }
+  FermionKind kind() const override { return FermionKind::staggered; }
+  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override;
+  std::unique_ptr<ReducedSystem> schur_form(Sites parity) const override;
+  std::unique_ptr<ReducedSystem> reduced_system(Sites parity) const override;
+
+  /// out = a D in + b y, where `out` covers one parity or both, and `in` at least the opposite.
+  void hop(const FieldSpan& out, double a, const FieldSpan& in, double b, const FieldSpan& y) const;
+
+ private:
+  std::shared_ptr<const StaggeredLinks> links_;
+  double mass_;
+};
+
+}  // namespace plaqos::detail

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <plaqos/operators/detail/hop_link_access.hpp>
+#include <plaqos/operators/detail/stencil.hpp>
+#include <plaqos/operators/staggered/detail/staggered_dirac.hpp>
+
+#include "staggered/hop_instances.hpp"
+
+namespace plaqos::detail {
+
+/// out = a D in + b y. Links of one and of three sites have `Near` and `Far` reals, and Far is 0
+/// for the one-link operator. A thread applies each link to `Batch` sources.
+template <Precision P, int Near, int Far, int Batch, Terms T>
+struct StaggeredHop {
+  using Real = RealOf<P>;
+  using Sums = std::array<ColourVector<Real>, Batch>;
+
+  Geometry geometry;
+  SiteOrder order;
+  int parity;
+  SiteVectors<P, 1> out, in, y;
+  GhostVectors<P, 1> ghosts;
+  HopLinkAccess<P, Near> near_links;
+  HopLinkAccess<P, Far == 0 ? 18 : Far> far_links;
+  Real far_over_near;  ///< the ratio of the links' scales
+  Real a, b;           ///< a includes the scale of the near links
+
+  PLAQOS_INLINE void operator()(int thread) const {
+    const auto [site, group] = order.task<T>(thread);
+    if (site < 0) return;
+    const Neighbourhood around{geometry, geometry.coordinates(parity, site)};
+    const int first_source = group * Batch;
+
+    Sums sums{};
+    if constexpr (Far > 0) {
+      add_hops<3>(sums, far_links, around, site, first_source);
+      PLAQOS_UNROLL
+      for (int s = 0; s < Batch; ++s) sums[s] = far_over_near * sums[s];
+    }
+    add_hops<1>(sums, near_links, around, site, first_source);
+
+    PLAQOS_UNROLL
+    for (int s = 0; s < Batch; ++s) {
+      sums[s] = a * sums[s];
+      if (b != 0) sums[s] = sums[s] + b * y.load(first_source + s, site);
+    }
+    PLAQOS_UNROLL
+    for (int s = 0; s < Batch; ++s) out.store(first_source + s, site, 0, sums[s]);
+  }
+
+  template <int Reach, class Links>
+  PLAQOS_INLINE void add_hops(Sums& sums, const Links& links, const Neighbourhood& around, int site,
+                              int first_source) const {
+    PLAQOS_UNROLL
+    for (int hop = 0; hop < 8; ++hop) {
+      const int mu = direction_of(hop);
+      const int layer = T == Terms::all ? -1 : around.ghost_layer<Reach>(hop);
+      if ((layer >= 0) != (T == Terms::ghost)) continue;
+      const int neighbour = T == Terms::ghost
+                                ? ghosts.layout.site(hop, layer, geometry.face_index(around.x, mu))
+                                : around.local_site<Reach>(hop);
+      const ColourMatrix<Real> link =
+          links(geometry, around.x, site, hop, staggered_sign(geometry.to_global(around.x), mu));
+      PLAQOS_UNROLL
+      for (int s = 0; s < Batch; ++s) {
+        const ColourVector<Real> v = T == Terms::ghost ? ghosts.load(first_source + s, neighbour)
+                                                       : in.load(first_source + s, neighbour);
+        sums[s] = multiply_add(link, is_forward(hop) ? v : -v, sums[s]);
+      }
+    }
+  }
+};
+
+/// Copies what the neighbouring ranks need, for all faces and all sources.
+template <Precision P>
+struct PackStaggeredFaces {
+  GhostVectors<P, 1> outgoing;
+  SiteVectors<P, 1> in;
+  const int* sent_sites;
+
+  PLAQOS_INLINE void operator()(int ghost_site) const {
+    const int site = sent_sites[ghost_site];
+    if (site < 0) return;
+    for (int source = 0; source < outgoing.sources; ++source) {
+      copy_vector<P>(outgoing.data, outgoing.record(source, ghost_site, 0),
+                     in.data + source * in.source_stride, site);
+    }
+  }
+};
+
+template <Precision P, int Near, int Far, int Batch, Terms T>
+void launch_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call,
+                          const SiteOrder& order, const GhostVectors<P, 1>& ghosts = {}) {
+  using Kernel = StaggeredHop<P, Near, Far, Batch, T>;
+  using Real = RealOf<P>;
+  const LatticeState& lattice = *call.in.lattice;
+  const HopLinks& near = links.one_link;
+  const HopLinks& far = links.three_link ? *links.three_link : near;
+  const int parity = parity_of(call.out.sites);
+  const CacheUse use = cache_use_for(lattice.queue, near.bytes(P) + (Far > 0 ? far.bytes(P) : 0));
+  const Kernel kernel{lattice.geometry,
+                      order,
+                      parity,
+                      SiteVectors<P, 1>(call.out),
+                      SiteVectors<P, 1>(call.in),
+                      SiteVectors<P, 1>(call.y),
+                      ghosts,
+                      {near, parity, use},
+                      {far, parity, use},
+                      static_cast<Real>(far.scale(P) / near.scale(P)),
+                      static_cast<Real>(call.a * near.scale(P)),
+                      static_cast<Real>(call.b)};
+  const char* label = T == Terms::ghost ? "plaqos::staggered_hop_ghosts" : "plaqos::staggered_hop";
+  launch<128, 4>(lattice.queue, label, order.threads(), kernel);
+}
+
+template <Precision P, int Near, int Far, int Batch>
+void run_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call) {
+  constexpr int reach = Far > 0 ? 3 : 1;
+  const LatticeState& lattice = *call.in.lattice;
+  const SiteOrder everywhere(call.in, reach, call.in.sources / Batch);
+  if (!lattice.geometry.any_halo()) {
+    return launch_staggered_hop<P, Near, Far, Batch, Terms::all>(links, call, everywhere);
+  }
+
+  const HopHalo<P, 1> halo(call.in, reach);
+  launch(lattice.queue, "plaqos::pack_staggered_faces", halo.zone.layout().sites(),
+         PackStaggeredFaces<P>{halo.outgoing, SiteVectors<P, 1>(call.in),
+                               halo.zone.sent_sites(parity_of(call.in.sites))});
+  halo.exchange.start();
+  launch_staggered_hop<P, Near, Far, Batch, Terms::local>(links, call, everywhere);
+  halo.exchange.finish();
+  launch_staggered_hop<P, Near, Far, 1, Terms::ghost>(
+      links, {call.out, call.a, call.in, 1, call.out},
+      SiteOrder(halo.zone, parity_of(call.out.sites), call.in.sources), halo.incoming);
+}
+
+/// The combinations that are built. Only the default formats share links between sources.
+template <Precision P>
+void staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call) {
+  const bool in_threes = call.in.sources % 3 == 0;
+  if (links.three_link) {
+    const int far = reals_of(links.three_link->format());
+    if (far == 9 && in_threes) return run_staggered_hop<P, 18, 9, 3>(links, call);
+    if (far == 9) return run_staggered_hop<P, 18, 9, 1>(links, call);
+    if (far == 13) return run_staggered_hop<P, 18, 13, 1>(links, call);
+    return run_staggered_hop<P, 18, 18, 1>(links, call);
+  }
+  const int near = reals_of(links.one_link.format());
+  if (near == 8 && in_threes) return run_staggered_hop<P, 8, 0, 3>(links, call);
+  if (near == 8) return run_staggered_hop<P, 8, 0, 1>(links, call);
+  if (near == 12) return run_staggered_hop<P, 12, 0, 1>(links, call);
+  return run_staggered_hop<P, 18, 0, 1>(links, call);
+}
+
+}  // namespace plaqos::detail

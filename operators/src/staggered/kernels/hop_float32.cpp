@@ -1,0 +1,5 @@
+#include "hop.hpp"
+
+namespace plaqos::detail {
+template void staggered_hop<Precision::float32>(const StaggeredLinks&, const StaggeredHopCall&);
+}

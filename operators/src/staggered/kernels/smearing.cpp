@@ -1,0 +1,171 @@
+// With S_nu the pair of staples in direction nu, and nu, rho, sigma the directions other than mu:
+//
+//   T_nu  = S_nu U
+//   B_nu  = c3 U + cL T_nu + c5 (T_rho + T_sigma) + c7 (S_rho T_sigma + S_sigma T_rho)
+//   fat   = (c1 - 6 cL) U + sum over nu of S_nu B_nu
+//
+// The -6 cL cancels the paths in S_nu S_nu U that retrace themselves. Each step reads neighbours
+// one site away, and the whole takes 192 matrix products a site where single paths take 288.
+
+#include <plaqos/core/detail/launch.hpp>
+#include <plaqos/core/detail/singular_values.hpp>
+#include <plaqos/operators/staggered/detail/smearing_steps.hpp>
+
+#include "staples.hpp"
+
+namespace plaqos::detail {
+namespace {
+
+/// A thread's site, and which of the site's `Parts` results it makes. The parts of a tile of sites
+/// follow each other, because they read the same links.
+template <int Parts>
+struct SitePart {
+  int lexicographic, part;
+
+  static int threads(const HaloBox& box) {
+    return static_cast<int>(padded(box.geometry.volume)) * Parts;
+  }
+  PLAQOS_INLINE static SitePart of(int thread) {
+    const int tile = thread / tile_width;
+    return {tile / Parts * tile_width + thread % tile_width, tile % Parts};
+  }
+};
+
+template <class Real>
+struct InnerStaples {
+  HaloBox box;
+  Matrices<Real> t, u;
+  int mu;
+
+  PLAQOS_INLINE void operator()(int thread) const {
+    const auto [x, k] = SitePart<3>::of(thread);
+    if (x >= box.geometry.volume) return;
+    const int site = box.site(x);
+    const int nu = across(mu, k);
+    t.store(k, site, add_staples({}, u, nu, u, mu, site, box.steps(x, mu).up, box.steps(x, nu)));
+  }
+};
+
+template <class Real>
+struct MiddleStaples {
+  HaloBox box;
+  Matrices<Real> b, t, u;
+  int mu;
+  Real c3, c5, c7, lepage;
+
+  PLAQOS_INLINE void operator()(int thread) const {
+    const auto [x, k] = SitePart<3>::of(thread);
+    if (x >= box.geometry.volume) return;
+    const int site = box.site(x);
+    const int ahead = box.steps(x, mu).up;
+    ColourMatrix<Real> sum{};
+    for (int turn = 1; turn <= 2; ++turn) {
+      const int rho = across(mu, (k + turn) % 3);
+      sum = add_staples(sum, u, rho, t, (k + 3 - turn) % 3, site, ahead, box.steps(x, rho));
+    }
+    sum = c7 * sum + c3 * u(mu, site);
+    for (int j = 0; j < 3; ++j) sum = sum + (j == k ? lepage : c5) * t(j, site);
+    b.store(k, site, sum);
+  }
+};
+
+template <class Real>
+struct OuterStaples {
+  HaloBox box;
+  Matrices<Real> fat, b, u;
+  int mu;
+  Real c1;
+
+  PLAQOS_INLINE void operator()(int x) const {
+    const int site = box.site(x);
+    const int ahead = box.steps(x, mu).up;
+    ColourMatrix<Real> sum = c1 * u(mu, site);
+    for (int k = 0; k < 3; ++k) {
+      const int nu = across(mu, k);
+      sum = add_staples(sum, u, nu, b, k, site, ahead, box.steps(x, nu));
+    }
+    fat.store(mu, site, sum);
+  }
+};
+
+/// out_mu(x) = weight * U_mu(x) rest_mu(x + mu)
+template <class Real>
+struct PrependLink {
+  HaloBox box;
+  Matrices<Real> out, u, rest;
+  Real weight;
+
+  PLAQOS_INLINE void operator()(int thread) const {
+    const auto [x, mu] = SitePart<4>::of(thread);
+    if (x >= box.geometry.volume) return;
+    const int site = box.site(x);
+    out.store(mu, site, weight * (u(mu, site) * rest(mu, site + box.steps(x, mu).up)));
+  }
+};
+
+template <class Real>
+struct ProjectLinks {
+  HaloBox box;
+  Matrices<Real> out, in;
+
+  PLAQOS_INLINE void operator()(int thread) const {
+    const auto [x, mu] = SitePart<4>::of(thread);
+    if (x >= box.geometry.volume) return;
+    const int site = box.site(x);
+    out.store(mu, site, cast<Real>(unitary_part(cast<double>(in(mu, site)))));
+  }
+};
+
+}  // namespace
+
+Smearer::Smearer(const Lattice& lattice, Precision precision)
+    : scratch_(lattice, "staples", 6, precision) {}
+
+void Smearer::fatten(const MatrixField& fat, const MatrixField& u,
+                     const PathWeights& weights) const {
+  const Queue& queue = u.lattice().queue();
+  const HaloBox box = halo_box(u);
+  const MatrixField t = scratch_.slice(0, 3);
+  const MatrixField b = scratch_.slice(3, 3);
+  u.refresh_halo();
+  with_real(u.precision(), [&]<class Real>() {
+    const auto real = [](double weight) { return static_cast<Real>(weight); };
+    for (int mu = 0; mu < 4; ++mu) {
+      launch<128, 3>(queue, "plaqos::inner_staples", SitePart<3>::threads(box),
+                     InnerStaples<Real>{box, t, u, mu});
+      t.refresh_halo();
+      launch<128, 3>(queue, "plaqos::middle_staples", SitePart<3>::threads(box),
+                     MiddleStaples<Real>{box, b, t, u, mu, real(weights.three_staple),
+                                         real(weights.five_staple), real(weights.seven_staple),
+                                         real(weights.lepage)});
+      b.refresh_halo();
+      launch<128, 3>(
+          queue, "plaqos::outer_staples", box.geometry.volume,
+          OuterStaples<Real>{box, fat, b, u, mu, real(weights.one_link - 6 * weights.lepage)});
+    }
+  });
+}
+
+void Smearer::lengthen(const MatrixField& long_links, const MatrixField& u, double weight) const {
+  const HaloBox box = halo_box(u);
+  const auto prepend = [&](const MatrixField& out, const MatrixField& rest, double factor) {
+    rest.refresh_halo();
+    with_real(u.precision(), [&]<class Real>() {
+      launch<128>(u.lattice().queue(), "plaqos::lengthen_links", SitePart<4>::threads(box),
+                  PrependLink<Real>{box, out, u, rest, static_cast<Real>(factor)});
+    });
+  };
+  const MatrixField two_links = scratch_.slice(0, 4);
+  prepend(two_links, u, 1);
+  prepend(long_links, two_links, weight);
+}
+
+void project_to_unitary(const MatrixField& out, const MatrixField& in) {
+  const HaloBox box = halo_box(in);
+  with_real(in.precision(), [&]<class Real>() {
+    launch<128>(in.lattice().queue(), "plaqos::project_to_unitary", SitePart<4>::threads(box),
+                ProjectLinks<Real>{box, out, in});
+  });
+}
+
+}  // namespace plaqos::detail

@@ -1,0 +1,91 @@
+#include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/core/detail/require.hpp>
+#include <plaqos/operators/staggered/detail/staggered_dirac.hpp>
+#include <plaqos/operators/staggered/operators.hpp>
+
+namespace plaqos {
+
+using namespace detail;
+
+namespace {
+
+using enum LinkFormat;
+
+const StaggeredDirac& staggered(const StaggeredOperator& dirac) {
+  return static_cast<const StaggeredDirac&>(dirac.implementation());
+}
+
+std::shared_ptr<const Dirac> with_links(StaggeredLinks links, double mass) {
+  return std::make_shared<StaggeredDirac>(std::make_shared<StaggeredLinks>(std::move(links)), mass);
+}
+
+StaggeredLinks thin_links(const GaugeField& gauge, const StaggeredOptions& options) {
+  return {HopLinks(gauge.links(), {"gauge links",
+                                   1,
+                                   SitePhases::staggered,
+                                   options.boundary,
+                                   options.link_format,
+                                   {reals8, reals12, reals18}}),
+          std::nullopt};
+}
+
+StaggeredLinks improved_links(const ImprovedLinks& links, const StaggeredOptions& options) {
+  require_same_lattice(links.fat_links.lattice().state(), links.long_links.lattice().state(),
+                       "the fat and the long links");
+  // The long links need more temporaries, so they go first, while less memory is in use.
+  HopLinks three_link(links.long_links.links(), {"long links",
+                                                 3,
+                                                 SitePhases::staggered,
+                                                 options.boundary,
+                                                 options.link_format,
+                                                 {reals9, reals13, reals18}});
+  return {HopLinks(links.fat_links.links(),
+                   {"fat links", 1, SitePhases::staggered, options.boundary, reals18, {reals18}}),
+          std::move(three_link)};
+}
+
+void checked_hop(const StaggeredDirac& dirac, const FieldSpan& out, double a, const FieldSpan& in,
+                 double b, const FieldSpan& y, Dagger dagger) {
+  require_operands(dirac, out, in);
+  require_sites(out, opposite(in.sites), "the output of this hop");
+  for_each_batch(in.sources, [&](int first, int count) {
+    dirac.hop(out.slice(first, count), dagger == Dagger::yes ? -a : a, in.slice(first, count), b,
+              y.slice(first, count));
+  });
+}
+
+}  // namespace
+
+double StaggeredOperator::mass() const { return staggered(*this).mass(); }
+
+StaggeredOperator StaggeredOperator::with_mass(double mass) const {
+  return StaggeredOperator(std::make_shared<StaggeredDirac>(staggered(*this).links(), mass));
+}
+
+LinkFormat StaggeredOperator::link_format() const {
+  const StaggeredLinks& links = *staggered(*this).links();
+  return (links.three_link ? *links.three_link : links.one_link).format();
+}
+
+void StaggeredOperator::hop(FermionField& out, const FermionField& in, Dagger dagger) const {
+  checked_hop(staggered(*this), out.span(), 1, in.span(), 0, out.span(), dagger);
+}
+
+void StaggeredOperator::hop_axpy(FermionField& out, double a, const FermionField& in,
+                                 const FermionField& y, Dagger dagger) const {
+  require_alike(out.span(), y.span(), "the output and the added field");
+  require(out.shape() == y.shape(), "the output and the added field differ in sites or precision");
+  checked_hop(staggered(*this), out.span(), a, in.span(), 1, y.span(), dagger);
+}
+
+Staggered::Staggered(const GaugeField& gauge, const StaggeredOptions& options)
+    : StaggeredOperator(with_links(thin_links(gauge, options), options.mass)) {}
+
+ImprovedStaggered::ImprovedStaggered(const ImprovedLinks& links, const StaggeredOptions& options)
+    : StaggeredOperator(with_links(improved_links(links, options), options.mass)) {}
+
+Hisq::Hisq(const GaugeField& gauge, const HisqOptions& options)
+    : ImprovedStaggered(hisq_links(gauge, options.naik_epsilon),
+                        {options.mass, options.boundary, options.link_format}) {}
+
+}  // namespace plaqos

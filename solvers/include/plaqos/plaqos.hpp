@@ -1,0 +1,12 @@
+#pragma once
+
+// The whole public interface. It includes no kernel, and not Kokkos itself.
+
+#include <plaqos/comm/lattice.hpp>
+#include <plaqos/comm/runtime.hpp>
+#include <plaqos/core/error.hpp>
+#include <plaqos/fields/algebra.hpp>
+#include <plaqos/fields/fermion_field.hpp>
+#include <plaqos/fields/gauge_field.hpp>
+#include <plaqos/operators/staggered/operators.hpp>
+#include <plaqos/solvers/solve.hpp>

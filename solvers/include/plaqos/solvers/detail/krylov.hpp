@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <plaqos/operators/detail/dirac.hpp>
+#include <plaqos/solvers/report.hpp>
+
+// Krylov methods know only a LinearOperator. Each advances a batch of sources together, every one
+// with its own coefficients. c and y are double precision, y starts from zero, and |c| is near 1
+// or below, within the range of single precision.
+
+namespace plaqos::detail {
+
+struct KrylovGoal {
+  /// For |c - A y|.
+  PerSource<double> residual;
+  PerSource<int> max_iterations;
+  /// In which the operator is applied inside the iteration.
+  Precision precision;
+  /// If set, gets the iterations so far and the worst ratio of a residual to its goal.
+  std::function<void(int, double)> progress{};
+};
+
+struct KrylovResult {
+  PerSource<int> iterations{};
+  PerSource<StopReason> reason{};
+};
+
+/// Conjugate gradients with reliable updates, for a Hermitian positive A.
+KrylovResult conjugate_gradient(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
+                                const KrylovGoal& goal);
+
+/// Sums up the reports of single sources.
+SolveReport summarise(std::vector<SourceReport> sources, double seconds);
+
+}  // namespace plaqos::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <plaqos/operators/dirac_operator.hpp>
+#include <plaqos/solvers/report.hpp>
+
+namespace plaqos {
+
+enum class Solver { automatic, cg };
+
+/// The precision of the iterations. The solution and its residual are double in every case.
+/// `automatic` is the fastest on this back end, and falls back to double if it stalls.
+enum class SolvePrecision { automatic, double_only, double_single, double_half };
+
+struct SolveOptions {
+  /// For |b - M x| / |b| of each source.
+  double tolerance = 1e-10;
+  /// For each source.
+  int max_iterations = 50'000;
+  Solver solver = Solver::automatic;
+  SolvePrecision precision = SolvePrecision::automatic;
+  /// Called on each rank after each iteration, with the iterations so far and an estimate of the
+  /// worst relative residual. Sources are solved twelve at a time, and each batch counts from 0.
+  std::function<void(int iterations, double residual)> progress{};
+};
+
+struct SolveResult {
+  FermionField solution;  ///< in double precision, on all sites
+  SolveReport report;
+};
+
+/// Solves M x = b for each source, starting from zero. A source on one parity is zero on the other.
+/// Bad input, a NaN included, throws. A solve that does not converge returns: see the report.
+[[nodiscard]] SolveResult solve(const DiracOperator& dirac, const FermionField& source,
+                                const SolveOptions& options = {});
+
+/// The same, starting from `guess`.
+[[nodiscard]] SolveResult solve(const DiracOperator& dirac, const FermionField& source,
+                                const FermionField& guess, const SolveOptions& options = {});
+
+}  // namespace plaqos

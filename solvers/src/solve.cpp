@@ -1,0 +1,228 @@
+// A solve goes in rounds. Each computes the true residual of the system that the caller posed, and
+// has a Krylov method solve the reduced system for a correction. One round is usually enough.
+
+#include <chrono>
+#include <cmath>
+#include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/core/detail/require.hpp>
+#include <plaqos/fields/algebra.hpp>
+#include <plaqos/fields/detail/blas.hpp>
+
+#include "method.hpp"
+
+namespace plaqos {
+
+using namespace detail;
+
+namespace {
+
+class BatchSolve {
+ public:
+  BatchSolve(const Dirac& dirac, const FieldSpan& x, const FieldSpan& source,
+             const SolveOptions& options)
+      : dirac_(dirac),
+        options_(options),
+        method_(options),
+        x_(x),
+        b_("scaled source", x, Precision::float64),
+        r_("residual", x, Precision::float64),
+        trial_("trial solution", x, Precision::float64) {
+    // Scaling by a power of two is exact, and brings any source into the range of single precision.
+    const PerSource<double> largest = largest_element(source);
+    for (int s = 0; s < x.sources; ++s) {
+      const int exponent = largest[s] > 0 ? std::clamp(std::ilogb(largest[s]), -1022, 1022) : 0;
+      scale_[s] = largest[s] > 0 ? std::ldexp(1.0, -exponent) : 0;
+      unscale_[s] = std::ldexp(1.0, exponent);
+    }
+    assign(b_.span.on(source.sites), scale_, source);
+    assign(x_, scale_, x_);
+    source_norm_ = norm2(b_.span);
+    for (double& norm : source_norm_) norm = std::sqrt(norm);
+  }
+
+  std::span<const SourceReport> run() {
+    const PerSource<double> initial = residual_of(x_);
+    for (int s = 0; s < x_.sources; ++s) {
+      reports_[s].true_residual = initial[s];
+      active_[s] = initial[s] > options_.tolerance;
+    }
+    while (std::count(active_.begin(), active_.end(), true) > 0) correct();
+    assign(x_, unscale_, x_);
+    return {reports_.data(), static_cast<std::size_t>(x_.sources)};
+  }
+
+ private:
+  /// Leaves b - M x in r_, and returns its relative size; infinite where that is not a number.
+  PerSource<double> residual_of(const FieldSpan& x) {
+    dirac_.apply(r_.span, x, Dagger::no);
+    assign(r_.span, coefficients(1), b_.span, coefficients(-1), r_.span);
+    PerSource<double> sizes = norm2(r_.span);
+    for (int s = 0; s < x.sources; ++s) {
+      if (source_norm_[s] > 0) sizes[s] = std::sqrt(sizes[s]) / source_norm_[s];
+      if (std::isnan(sizes[s])) sizes[s] = HUGE_VAL;
+    }
+    return sizes;
+  }
+
+  Sites heavier_parity() const {
+    const PerSource<double> even = norm2(r_.span.on(Sites::even));
+    const PerSource<double> odd = norm2(r_.span.on(Sites::odd));
+    double excess = 0;
+    for (int s = 0; s < x_.sources; ++s) {
+      if (active_[s]) excess += (odd[s] - even[s]) / (odd[s] + even[s]) - 0.5;
+    }
+    return excess > 0 ? Sites::odd : Sites::even;
+  }
+
+  /// Leaves x plus an approximation of M⁻¹ r in trial_.
+  KrylovResult solve_for_correction() {
+    const auto system = dirac_.reduced_system(heavier_parity());
+    const FieldLayout layout{x_.components, x_.sources, system->sites(), Precision::float64};
+    const FieldStorage c(*x_.lattice, "reduced source", layout);
+    const FieldStorage y(*x_.lattice, "reduced solution", layout);
+    system->make_right_side(c.span, r_.span);
+
+    KrylovGoal goal{{}, {}, method_.precision()};
+    const PerSource<double> c_norm2 = norm2(c.span);
+    Coefficients to_unit{}, from_unit{};
+    int iterations_before = 0;
+    for (int s = 0; s < x_.sources; ++s) {
+      if (!active_[s] || !std::isnormal(c_norm2[s])) continue;
+      const double size = std::sqrt(c_norm2[s]);
+      to_unit[s] = 1 / size;
+      from_unit[s] = size;
+      // A little below what is needed, so that rounding seldom costs another round. A later round
+      // always gains something, even where the ratio of the residuals was misjudged.
+      const double needed = 0.9 * options_.tolerance * source_norm_[s] / system->residual_ratio();
+      goal.residual[s] =
+          std::min(needed / size, 0.9 * options_.tolerance / reports_[s].true_residual);
+      goal.residual[s] = std::clamp(goal.residual[s], 1e-15, 0.25);
+      goal.max_iterations[s] = options_.max_iterations - reports_[s].iterations;
+      iterations_before = std::max(iterations_before, reports_[s].iterations);
+    }
+    if (options_.progress) {
+      goal.progress = [&](int iterations, double ratio) {
+        x_.lattice->comm.agree(
+            [&] { options_.progress(iterations_before + iterations, ratio * options_.tolerance); });
+      };
+    }
+    assign(c.span, to_unit, c.span);
+    const KrylovResult result = method_.run(*system, y.span, c.span, goal);
+    assign(y.span, from_unit, y.span);
+    system->make_solution(trial_.span, y.span, r_.span);
+    assign(trial_.span, coefficients(1), x_, coefficients(1), trial_.span);
+    return result;
+  }
+
+  void correct() {
+    const KrylovResult result = solve_for_correction();
+    const PerSource<double> reached = residual_of(trial_.span);
+    PerSource<bool> stuck{};
+    bool any_rejected = false;
+    for (int s = 0; s < x_.sources; ++s) {
+      if (!active_[s]) continue;
+      SourceReport& report = reports_[s];
+      report.iterations += result.iterations[s];
+      stuck[s] = !(reached[s] < report.true_residual / 2);
+      // CG's residual may rise while its error falls, so an interrupted solve is worth keeping.
+      const bool interrupted = result.reason[s] == StopReason::iteration_limit;
+      if (reached[s] < (interrupted ? HUGE_VAL : report.true_residual)) {
+        assign(x_.slice(s, 1), trial_.span.slice(s, 1));
+        report.true_residual = reached[s];
+      } else {
+        any_rejected = true;
+      }
+      if (report.true_residual <= options_.tolerance) {
+        stop(s, StopReason::converged);
+      } else if (report.iterations >= options_.max_iterations) {
+        stop(s, StopReason::iteration_limit);
+      }
+      stuck[s] = stuck[s] && active_[s];
+    }
+    if (std::count(stuck.begin(), stuck.end(), true) > 0 && !method_.fall_back()) {
+      for (int s = 0; s < x_.sources; ++s) {
+        const bool broke = result.reason[s] == StopReason::breakdown || !std::isfinite(reached[s]);
+        if (stuck[s]) stop(s, broke ? StopReason::breakdown : StopReason::stagnated);
+      }
+    }
+    if (any_rejected) residual_of(x_);
+  }
+
+  void stop(int s, StopReason reason) {
+    active_[s] = false;
+    reports_[s].reason = reason;
+  }
+
+  const Dirac& dirac_;
+  const SolveOptions& options_;
+  Method method_;
+  const FieldSpan x_;
+  const FieldStorage b_, r_, trial_;
+  Coefficients scale_{}, unscale_{};
+  PerSource<double> source_norm_{};
+  PerSource<bool> active_{};
+  PerSource<SourceReport> reports_{};
+};
+
+void require_finite(const FieldSpan& field, const char* what) {
+  for_each_batch(field.sources, [&](int first, int count) {
+    const PerSource<double> largest = largest_element(field.slice(first, count));
+    for (int s = 0; s < count; ++s) {
+      require(std::isfinite(largest[s]), what, ' ', first + s, " holds a NaN or an infinity");
+    }
+  });
+}
+
+SolveResult solve_from(const DiracOperator& dirac, const FermionField& source,
+                       const FermionField* guess, const SolveOptions& options) {
+  const auto start = std::chrono::steady_clock::now();
+  const LatticeState& lattice = dirac.lattice().state();
+  require_same_lattice(lattice, source.lattice().state(), "the operator and the source");
+  require(source.shape().kind == dirac.kind(),
+          "the operator acts on another kind of fermion than the source holds");
+  lattice.comm.require_shared("the tolerance", {options.tolerance});
+  lattice.comm.require_shared("the solver's options",
+                              {1.0 * options.max_iterations, 1.0 * static_cast<int>(options.solver),
+                               1.0 * static_cast<int>(options.precision)});
+  require(options.tolerance > 0, "the tolerance must be positive, not ", options.tolerance);
+  require(options.max_iterations >= 0, "the iteration limit cannot be negative");
+  require_finite(source.span(), "source");
+
+  FermionField x(dirac.lattice(), {.kind = dirac.kind(), .sources = source.shape().sources});
+  if (guess != nullptr) {
+    require_alike(source.span(), guess->span(), "the source and the guess");
+    require_finite(guess->span(), "guess");
+    copy(x, *guess);
+  }
+
+  // Ranks agree after each call of `progress`, so if one of them has it, all need it.
+  SolveOptions shared = options;
+  double any_progress = options.progress ? 1 : 0;
+  lattice.comm.combine(Combine::max, {&any_progress, 1});
+  if (any_progress > 0 && !options.progress) shared.progress = [](int, double) {};
+
+  std::vector<SourceReport> reports;
+  for_each_batch(x.shape().sources, [&](int first, int count) {
+    BatchSolve batch(dirac.implementation(), x.span().slice(first, count),
+                     source.span().slice(first, count), shared);
+    const std::span<const SourceReport> done = batch.run();
+    reports.insert(reports.end(), done.begin(), done.end());
+  });
+  require_finite(x.span(), "the scale of the source is too large: solution");
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  return {std::move(x), summarise(std::move(reports), elapsed.count())};
+}
+
+}  // namespace
+
+SolveResult solve(const DiracOperator& dirac, const FermionField& source,
+                  const SolveOptions& options) {
+  return solve_from(dirac, source, nullptr, options);
+}
+
+SolveResult solve(const DiracOperator& dirac, const FermionField& source, const FermionField& guess,
+                  const SolveOptions& options) {
+  return solve_from(dirac, source, &guess, options);
+}
+
+}  // namespace plaqos
