@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <plaqos/plaqos.hpp>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "report.hpp"
+
+namespace plaqos::app {
+
+enum class Need { optional, required };
+
+/// A flag, or a positional argument if its name has no dash. Its target stays empty unless it is
+/// given. Numbers must be finite, and a list has commas between them.
+struct Argument {
+  using Target = std::variant<bool*, std::optional<int>*, std::optional<std::uint64_t>*,
+                              std::optional<double>*, std::optional<std::string>*,
+                              std::optional<Coordinates>*, std::vector<double>*>;
+  std::string name;
+  Target target;
+  std::string help;
+  std::vector<std::string> choices{};
+  Need need = Need::optional;
+};
+
+/// A subcommand. It describes its arguments as data, so that only main.cpp compiles the parser.
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual std::string name() const = 0;
+  virtual std::string summary() const = 0;
+  virtual std::vector<Argument> arguments() = 0;
+
+  /// Collective. Throws plaqos::Error on bad input.
+  virtual Report run(const LatticeOptions& lattice_options) const = 0;
+};
+
+std::unique_ptr<Command> propagator_command();
+
+/// The names in a table of choices.
+template <class T>
+std::vector<std::string> names_of(const std::vector<std::pair<std::string, T>>& table) {
+  std::vector<std::string> names;
+  names.reserve(table.size());
+  for (const auto& entry : table) names.push_back(entry.first);
+  return names;
+}
+
+/// What a table gives for the name chosen; its first entry is the default.
+template <class T>
+T chosen(const std::vector<std::pair<std::string, T>>& table,
+         const std::optional<std::string>& name) {
+  for (const auto& entry : table) {
+    if (entry.first == name) return entry.second;
+  }
+  return table.front().second;
+}
+
+}  // namespace plaqos::app

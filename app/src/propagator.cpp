@@ -1,0 +1,102 @@
+#include <chrono>
+#include <sstream>
+
+#include "action.hpp"
+#include "gauge_source.hpp"
+
+namespace plaqos::app {
+namespace {
+
+const std::vector<std::pair<std::string, Solver>> solvers{{"auto", Solver::automatic},
+                                                          {"cg", Solver::cg}};
+
+const std::vector<std::pair<std::string, SolvePrecision>> precisions{
+    {"auto", SolvePrecision::automatic},
+    {"double", SolvePrecision::double_only},
+    {"double-single", SolvePrecision::double_single},
+    {"double-half", SolvePrecision::double_half}};
+
+std::string standing(int iterations, double residual) {
+  std::ostringstream text;
+  text.precision(2);
+  text << "residual " << residual << " after " << iterations << " iterations";
+  return text.str();
+}
+
+class Propagator final : public Command {
+ public:
+  std::string name() const override { return "propagator"; }
+  std::string summary() const override {
+    return "Solve for a point source at the origin and print the pion correlator";
+  }
+
+  std::vector<Argument> arguments() override {
+    std::vector<Argument> all = gauge_.arguments();
+    const std::vector<Argument> action = action_.arguments();
+    all.insert(all.end(), action.begin(), action.end());
+    all.insert(
+        all.end(),
+        {{"--tol", &tolerance_, "Relative true residual of the full system (default: 1e-10)"},
+         {"--max-iterations", &max_iterations_, "For each source (default: 50000)"},
+         {"--solver", &solver_, "The Krylov method (default: auto)", names_of(solvers)},
+         {"--precision", &precision_, "Of the iterations (default: auto)", names_of(precisions)}});
+    return all;
+  }
+
+  Report run(const LatticeOptions& lattice_options) const override {
+    action_.check();
+    SolveOptions options = solve_options();
+    ProgressLine progress;
+    if (progress.is_visible()) {
+      options.progress = [&](int iterations, double residual) {
+        progress.show(standing(iterations, residual));
+      };
+    }
+
+    progress.show("setting up");
+    const auto start = std::chrono::steady_clock::now();
+    const DiracOperator dirac = action_.build(gauge_.load(lattice_options));
+    dirac.lattice().queue().wait();
+    const std::chrono::duration<double> setup = std::chrono::steady_clock::now() - start;
+
+    const SolveResult result = solve(dirac, point_source(dirac, {0, 0, 0, 0}), options);
+    const SolveReport& outcome = result.report;
+    Report report{{{"dims_xyzt", dirac.lattice().extents()},
+                   {"grid", dirac.lattice().grid()},
+                   {"converged", outcome.converged},
+                   {"true_residual", outcome.true_residual},
+                   {"iterations", std::int64_t{outcome.iterations}},
+                   {"setup_seconds", setup.count()},
+                   {"solve_seconds", outcome.seconds},
+                   {"correlator", time_slice_norm2(result.solution)}}};
+    if (!outcome.converged) {
+      report.failure = "not converged: " + std::string(describe(outcome.reason)) + " (" +
+                       standing(outcome.iterations, outcome.true_residual) + ")";
+    }
+    return report;
+  }
+
+ private:
+  SolveOptions solve_options() const {
+    SolveOptions options{.solver = chosen(solvers, solver_),
+                         .precision = chosen(precisions, precision_)};
+    options.tolerance = tolerance_.value_or(options.tolerance);
+    options.max_iterations = max_iterations_.value_or(options.max_iterations);
+    if (options.tolerance <= 0 || options.tolerance >= 1)
+      throw Error("--tol must lie between 0 and 1");
+    if (options.max_iterations < 1) throw Error("--max-iterations must be at least 1");
+    return options;
+  }
+
+  GaugeSource gauge_;
+  Action action_;
+  std::optional<double> tolerance_;
+  std::optional<int> max_iterations_;
+  std::optional<std::string> solver_, precision_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> propagator_command() { return std::make_unique<Propagator>(); }
+
+}  // namespace plaqos::app

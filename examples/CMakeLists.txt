@@ -1,0 +1,7 @@
+file(GLOB examples CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS examples)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(example-${name} ${source})
+  target_link_libraries(example-${name} PRIVATE plaqos_solvers)
+  plaqos_set_warnings(example-${name})
+endforeach()

@@ -1,0 +1,5 @@
+find_package(benchmark REQUIRED)
+
+add_executable(plaqos-perf)
+plaqos_add_sources(plaqos-perf src)
+target_link_libraries(plaqos-perf PRIVATE plaqos_solvers benchmark::benchmark)

@@ -1,0 +1,61 @@
+find_package(GTest REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(plaqos-tests)
+plaqos_add_sources(plaqos-tests .)
+target_link_libraries(plaqos-tests PRIVATE plaqos_solvers GTest::gtest Eigen3::Eigen
+                                           nlohmann_json::nlohmann_json)
+# Tests spend their time in the library, and compile twice as fast without the last optimisations.
+target_compile_options(plaqos-tests PRIVATE -O1)
+
+set(PLAQOS_REFERENCE_DIR ${PROJECT_SOURCE_DIR}/../shared/reference CACHE PATH
+    "Gauge files and other programs' results; tests that need them skip without it")
+set(test_environment
+    PLAQOS_REFERENCE_DIR=${PLAQOS_REFERENCE_DIR}
+    # Open MPI as root, with more ranks than cores, and without probing for a fast network.
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+    OMPI_MCA_btl_vader_single_copy_mechanism=none
+    OMP_PROC_BIND=false
+    # Open MPI never frees some memory, in plug-ins that are unloaded before leaks are listed.
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/mpi_leaks.txt:print_suppressions=0
+    ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=12:allocator_may_return_null=1)
+
+# plaqos_add_test(name ranks program [arguments])
+function(plaqos_add_test name ranks program)
+  set(launcher "")
+  if(ranks GREATER 1)
+    set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks})
+  endif()
+  add_test(NAME ${name} COMMAND ${launcher} ${program} ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
+endfunction()
+
+# Every test runs on every rank grid below, unless its suite's name says otherwise:
+#   *Alone      does not depend on the grid, or is slow: one rank only
+#   *Reference  needs PLAQOS_REFERENCE_DIR: on 1 and 2 ranks
+set(tests $<TARGET_FILE:plaqos-tests>)
+set(on_any_grid "--gtest_filter=-*Alone.*:*Reference.*")
+plaqos_add_test(one_rank 1 ${tests} --gtest_filter=-*Reference.*)
+plaqos_add_test(forced_halos 1 ${tests} --force-halos ${on_any_grid})
+plaqos_add_test(staged_halos 2 ${tests} --force-halos --staged ${on_any_grid})
+foreach(grid 2111 1211 1121 1112 3111 1113 2211 2121 2112 1221 1212 1122 1114)
+  string(REGEX REPLACE "(.)(.)(.)(.)" "\\1*\\2*\\3*\\4" product ${grid})
+  math(EXPR ranks ${product})
+  plaqos_add_test(grid_${grid} ${ranks} ${tests} --grid=${grid} ${on_any_grid})
+endforeach()
+foreach(ranks 1 2)
+  plaqos_add_test(reference_on_${ranks} ${ranks} ${tests} --gtest_filter=*Reference.*)
+  set_tests_properties(reference_on_${ranks} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+
+if(PLAQOS_BUILD_APP)
+  set_property(TEST one_rank reference_on_1 APPEND PROPERTY ENVIRONMENT
+               PLAQOS_COMMAND=$<TARGET_FILE:plaqos> PLAQOS_MPIEXEC=${MPIEXEC_EXECUTABLE})
+endif()
+if(PLAQOS_BUILD_PERF)
+  # Benchmarks check their results, so their smallest sizes are run; no time is judged.
+  plaqos_add_test(benchmarks_run 1 $<TARGET_FILE:plaqos-perf> --benchmark_filter=/4/)
+endif()
