@@ -4,9 +4,17 @@
 #include <plaqos/core/detail/require.hpp>
 
 namespace plaqos::detail {
+namespace {
+
+/// All the exchanges of a lattice share one.
+struct HaloQueue : SideQueue {
+  explicit HaloQueue(const LatticeState& lattice) : SideQueue(lattice.queue) {}
+};
+
+}  // namespace
 
 Exchange::Exchange(const LatticeState& lattice, const std::vector<Message>& messages)
-    : queue_(lattice.queue) {
+    : side_(lattice.workspace<HaloQueue>()) {
   const auto needs_mpi = [&](const Message& message) {
     return message.to != lattice.comm.rank() || lattice.transport == Transport::staged;
   };
@@ -23,28 +31,27 @@ Exchange::Exchange(const LatticeState& lattice, const std::vector<Message>& mess
     total = message.offset + message.bytes;
   }
 
-  const bool staged = !mpi_ranges_.empty() &&
-                      (lattice.transport == Transport::staged ||
-                       (lattice.transport == Transport::automatic && !mpi_reads_device_memory()));
+  staged_ = !mpi_ranges_.empty() &&
+            (lattice.transport == Transport::staged ||
+             (lattice.transport == Transport::automatic && !mpi_reads_device_memory()));
   lattice.comm.agree([&] {
-    outgoing_ = Buffer(queue_, "outgoing halo", total, Memory::device);
-    incoming_ = Buffer(queue_, "incoming halo", total, Memory::device);
-    if (!staged) return;
-    staging_queue_ = side_queue(queue_);
-    staged_outgoing_ = Buffer(queue_, "staged outgoing halo", total, Memory::pinned);
-    staged_incoming_ = Buffer(queue_, "staged incoming halo", total, Memory::pinned);
+    outgoing_ = Buffer(lattice.queue, "outgoing halo", total, Memory::device);
+    incoming_ = Buffer(lattice.queue, "incoming halo", total, Memory::device);
+    if (!staged_) return;
+    staged_outgoing_ = Buffer(lattice.queue, "staged outgoing halo", total, Memory::pinned);
+    staged_incoming_ = Buffer(lattice.queue, "staged incoming halo", total, Memory::pinned);
   });
 
-  std::byte* const send = (staged ? staged_outgoing_ : outgoing_).data();
-  std::byte* const receive = (staged ? staged_incoming_ : incoming_).data();
+  std::byte* const sent = (staged_ ? staged_outgoing_ : outgoing_).data();
+  std::byte* const received = (staged_ ? staged_incoming_ : incoming_).data();
   int tag = 0;  // tells apart two messages between the same pair of ranks
   for (const Message& message : messages) {
     ++tag;
     if (!needs_mpi(message)) continue;
     const int bytes = static_cast<int>(message.bytes);
-    MPI_Recv_init(receive + message.offset, bytes, MPI_BYTE, message.from, tag,
+    MPI_Recv_init(received + message.offset, bytes, MPI_BYTE, message.from, tag,
                   lattice.comm.handle(), &requests_.emplace_back());
-    MPI_Send_init(send + message.offset, bytes, MPI_BYTE, message.to, tag, lattice.comm.handle(),
+    MPI_Send_init(sent + message.offset, bytes, MPI_BYTE, message.to, tag, lattice.comm.handle(),
                   &requests_.emplace_back());
   }
 }
@@ -54,40 +61,36 @@ Exchange::~Exchange() {
   for (MPI_Request& request : requests_) MPI_Request_free(&request);
 }
 
-void Exchange::copy(const Queue& queue, const std::vector<Range>& ranges, const Buffer& to,
-                    Memory to_memory, const Buffer& from, Memory from_memory) {
+void Exchange::copy(const std::vector<Range>& ranges, const Buffer& to, Memory to_memory,
+                    const Buffer& from, Memory from_memory) const {
   for (const Range& range : ranges) {
-    copy_bytes(queue, to.data() + range.offset, to_memory, from.data() + range.offset, from_memory,
-               range.bytes);
+    copy_bytes(side_.queue(), to.data() + range.offset, to_memory, from.data() + range.offset,
+               from_memory, range.bytes);
   }
 }
 
-void Exchange::start() {
-  if (!requests_.empty()) {
-    // This also ends the last kernel that read the incoming buffer.
-    queue_.wait("plaqos: pack the halo before it is sent");
-    if (staging_queue_) {
-      copy(*staging_queue_, mpi_ranges_, staged_outgoing_, Memory::pinned, outgoing_,
-           Memory::device);
-    } else {
-      MPI_Startall(static_cast<int>(requests_.size()), requests_.data());
-    }
-  }
-  copy(queue_, own_ranges_, incoming_, Memory::device, outgoing_, Memory::device);
+// A GPU must be given its interior kernel before the host waits for the pack, so there MPI starts
+// in `finish`. The host has packed by now, and must start MPI before it computes.
+void Exchange::send() {
+  if (staged_) copy(mpi_ranges_, staged_outgoing_, Memory::pinned, outgoing_, Memory::device);
+  copy(own_ranges_, incoming_, Memory::device, outgoing_, Memory::device);
+  if (!runs_on_gpu()) start_requests();
+}
+
+void Exchange::start_requests() {
+  if (requests_.empty()) return;
+  // This also ends the last kernel that read the incoming buffer.
+  side_.queue().wait("plaqos: pack the halo before it is sent");
+  MPI_Startall(static_cast<int>(requests_.size()), requests_.data());
 }
 
 void Exchange::finish() {
-  if (requests_.empty()) return;
-  const int count = static_cast<int>(requests_.size());
-  if (staging_queue_) {
-    staging_queue_->wait("plaqos: stage the halo on the host");
-    MPI_Startall(count, requests_.data());
+  if (runs_on_gpu()) start_requests();
+  if (!requests_.empty()) {
+    MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
   }
-  MPI_Waitall(count, requests_.data(), MPI_STATUSES_IGNORE);
-  if (staging_queue_) {
-    copy(*staging_queue_, mpi_ranges_, incoming_, Memory::device, staged_incoming_, Memory::pinned);
-    staging_queue_->wait("plaqos: bring the halo to the device");
-  }
+  if (staged_) copy(mpi_ranges_, incoming_, Memory::device, staged_incoming_, Memory::pinned);
+  side_.join();
 }
 
 }  // namespace plaqos::detail

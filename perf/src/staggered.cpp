@@ -85,7 +85,7 @@ void staged_hop(State& state, int size, int sources) {
   const double whole = measure(state, lattice, staged.work, [&] { staged.run(); });
   const double kernels = seconds_per_call(lattice, [&] { copied.run(); });
   const double messages = seconds_per_call(lattice, [&] {
-    exchange.start();
+    exchange.start([](const Queue& /*nothing to pack*/) {});
     exchange.finish();
   });
   state.counters["us_kernels_alone"] = 1e6 * kernels;

@@ -36,8 +36,34 @@ std::size_t cache_bytes(const Queue& queue) {
   return queue.state().space.cuda_device_prop().l2CacheSize;
 }
 
-Queue side_queue(const Queue& queue) {
-  return queue_on(Kokkos::Experimental::partition_space(queue.state().space, 1)[0]);
+namespace {
+void check(cudaError_t status) {
+  require(status == cudaSuccess, "CUDA: ", cudaGetErrorString(status));
+}
+}  // namespace
+
+// Kokkos has neither stream priorities nor events.
+SideQueue::SideQueue(const Queue& main) : main_(main), side_(main) {
+  check(cudaSetDevice(main.state().space.cuda_device()));
+  int lowest = 0;
+  int highest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, highest));
+  const auto destroy = [stream](const QueueState* state) {
+    delete state;
+    cudaStreamDestroy(stream);
+  };
+  side_ = Queue(std::shared_ptr<const QueueState>(new QueueState{Space(stream)}, destroy));
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  event_ = std::shared_ptr<CUevent_st>(event, cudaEventDestroy);
+}
+
+void SideQueue::order(const Queue& first, const Queue& then) const {
+  const auto event = static_cast<cudaEvent_t>(event_.get());
+  check(cudaEventRecord(event, first.state().space.cuda_stream()));
+  check(cudaStreamWaitEvent(then.state().space.cuda_stream(), event));
 }
 
 #else
@@ -50,7 +76,9 @@ std::size_t cache_bytes(const Queue& /*queue*/) {
   return std::size_t{16} << 20;  // typical; it only sets the order in which a hop visits sites
 }
 
-Queue side_queue(const Queue& queue) { return queue; }
+SideQueue::SideQueue(const Queue& main) : main_(main), side_(main) {}
+
+void SideQueue::order(const Queue& /*first*/, const Queue& /*then*/) const {}
 
 #endif
 

@@ -47,18 +47,17 @@ void exchange_layers(const MatrixField& field, int mu) {
   const std::size_t matrix_stride = 9 * padded(layer_sites);
   Exchange& exchange =
       lattice.workspace<LayerExchange>(mu, field.count() * matrix_stride * sizeof(Complex<Real>));
-  const auto copy = [&](std::byte* memory, Way way) {
+  const auto copy = [&](const Queue& queue, std::byte* memory, Way way) {
     Matrices<Real> buffer;
     buffer.data = reinterpret_cast<Complex<Real>*>(memory);
     buffer.matrix_stride = matrix_stride;
-    launch(lattice.queue, "plaqos::copy_link_layers", 2 * layer_sites,
+    launch(queue, "plaqos::copy_link_layers", 2 * layer_sites,
            CopyLayers<Real>{field, buffer, field.count(), layer_sites, box.stride[mu],
                             box.extent[mu], way});
   };
-  copy(exchange.outgoing(), Way::out);
-  exchange.start();
+  exchange.start([&](const Queue& queue) { copy(queue, exchange.outgoing(), Way::out); });
   exchange.finish();
-  copy(exchange.incoming(), Way::in);
+  copy(lattice.queue, exchange.incoming(), Way::in);
 }
 
 template <class Real>

@@ -124,10 +124,11 @@ void run_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call
   }
 
   const HopHalo<P, 1> halo(call.in, reach);
-  launch(lattice.queue, "plaqos::pack_staggered_faces", halo.zone.layout().sites(),
-         PackStaggeredFaces<P>{halo.outgoing, SiteVectors<P, 1>(call.in),
-                               halo.zone.sent_sites(parity_of(call.in.sites))});
-  halo.exchange.start();
+  halo.exchange.start([&](const Queue& queue) {
+    launch(queue, "plaqos::pack_staggered_faces", halo.zone.layout().sites(),
+           PackStaggeredFaces<P>{halo.outgoing, SiteVectors<P, 1>(call.in),
+                                 halo.zone.sent_sites(parity_of(call.in.sites))});
+  });
   launch_staggered_hop<P, Near, Far, Batch, Terms::local>(links, call, everywhere);
   halo.exchange.finish();
   launch_staggered_hop<P, Near, Far, 1, Terms::ghost>(

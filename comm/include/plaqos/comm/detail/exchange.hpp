@@ -1,6 +1,7 @@
 #pragma once
 
 #include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/core/detail/backend.hpp>
 #include <vector>
 
 namespace plaqos::detail {
@@ -26,9 +27,15 @@ class Exchange {
   std::byte* outgoing() const { return outgoing_.data(); }
   std::byte* incoming() const { return incoming_.data(); }
 
-  /// Call after queueing the kernel that fills `outgoing`. Kernels queued between `start` and
-  /// `finish` run while the messages travel; those queued after `finish` may read `incoming`.
-  void start();
+  /// `pack(queue)` queues the kernel that fills `outgoing`; it sees all earlier work on the
+  /// lattice. Kernels queued on the lattice between `start` and `finish` run beside it and the
+  /// messages, and those queued after `finish` may read `incoming`.
+  template <std::invocable<const Queue&> Pack>
+  void start(const Pack& pack) {
+    side_.fork();
+    pack(side_.queue());
+    send();
+  }
   void finish();
 
  private:
@@ -36,11 +43,13 @@ class Exchange {
     std::size_t offset;
     std::size_t bytes;
   };
-  void copy(const Queue& queue, const std::vector<Range>& ranges, const Buffer& to,
-            Memory to_memory, const Buffer& from, Memory from_memory);
+  void send();
+  void start_requests();
+  void copy(const std::vector<Range>& ranges, const Buffer& to, Memory to_memory,
+            const Buffer& from, Memory from_memory) const;
 
-  Queue queue_;
-  std::optional<Queue> staging_queue_;
+  const SideQueue& side_;
+  bool staged_ = false;
   Buffer outgoing_, incoming_, staged_outgoing_, staged_incoming_;
   std::vector<Range> own_ranges_, mpi_ranges_;
   std::vector<MPI_Request> requests_;

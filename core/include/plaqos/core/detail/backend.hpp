@@ -21,7 +21,24 @@ std::string backend_name();
 /// The size of the last cache in front of device memory.
 std::size_t cache_bytes(const Queue& queue);
 
-/// On a GPU a second stream, whose copies run beside the kernels of `queue`; else `queue` itself.
-Queue side_queue(const Queue& queue);
+/// A queue for small, urgent work that runs beside that of a main one. On a GPU it is a second
+/// stream; on the host, where a kernel ends before its launch returns, it is the main queue.
+class SideQueue {
+ public:
+  explicit SideQueue(const Queue& main);
+
+  const Queue& queue() const { return side_; }
+
+  /// What is queued here from now on comes after what the main queue holds now. The host goes on.
+  void fork() const { order(main_, side_); }
+  /// The reverse.
+  void join() const { order(side_, main_); }
+
+ private:
+  void order(const Queue& first, const Queue& then) const;
+
+  Queue main_, side_;
+  std::shared_ptr<void> event_;
+};
 
 }  // namespace plaqos::detail
