@@ -9,32 +9,17 @@
 
 #include <plaqos/core/detail/launch.hpp>
 #include <plaqos/core/detail/singular_values.hpp>
+#include <plaqos/fields/detail/staples.hpp>
 #include <plaqos/operators/staggered/detail/smearing_steps.hpp>
-
-#include "staples.hpp"
 
 namespace plaqos::detail {
 namespace {
 
-/// A thread's site, and which of the site's `Parts` results it makes. The parts of a tile of sites
-/// follow each other, because they read the same links.
-template <int Parts>
-struct SitePart {
-  int lexicographic, part;
-
-  static int threads(const HaloBox& box) {
-    return static_cast<int>(padded(box.geometry.volume)) * Parts;
-  }
-  PLAQOS_INLINE static SitePart of(int thread) {
-    const int tile = thread / tile_width;
-    return {tile / Parts * tile_width + thread % tile_width, tile % Parts};
-  }
-};
-
-template <class Real>
+template <class Real, class Links>
 struct InnerStaples {
   HaloBox box;
-  Matrices<Real> t, u;
+  Matrices<Real> t, middle;
+  Links u;
   int mu;
 
   PLAQOS_INLINE void operator()(int thread) const {
@@ -42,14 +27,16 @@ struct InnerStaples {
     if (x >= box.geometry.volume) return;
     const int site = box.site(x);
     const int nu = across(mu, k);
-    t.store(k, site, add_staples({}, u, nu, u, mu, site, box.steps(x, mu).up, box.steps(x, nu)));
+    t.store(k, site,
+            add_staples({}, u, nu, middle, mu, site, box.steps(x, mu).up, box.steps(x, nu)));
   }
 };
 
-template <class Real>
+template <class Real, class Links>
 struct MiddleStaples {
   HaloBox box;
-  Matrices<Real> b, t, u;
+  Matrices<Real> b, t, middle;
+  Links u;
   int mu;
   Real c3, c5, c7, lepage;
 
@@ -63,23 +50,26 @@ struct MiddleStaples {
       const int rho = across(mu, (k + turn) % 3);
       sum = add_staples(sum, u, rho, t, (k + 3 - turn) % 3, site, ahead, box.steps(x, rho));
     }
-    sum = c7 * sum + c3 * u(mu, site);
+    sum = c7 * sum + c3 * middle(mu, site);
     for (int j = 0; j < 3; ++j) sum = sum + (j == k ? lepage : c5) * t(j, site);
     b.store(k, site, sum);
   }
 };
 
-template <class Real>
+template <class Real, class Links>
 struct OuterStaples {
   HaloBox box;
-  Matrices<Real> fat, b, u;
+  Matrices<Real> fat, b, middle;
+  Links u;
   int mu;
   Real c1;
+  Output output;
 
   PLAQOS_INLINE void operator()(int x) const {
     const int site = box.site(x);
     const int ahead = box.steps(x, mu).up;
-    ColourMatrix<Real> sum = c1 * u(mu, site);
+    ColourMatrix<Real> sum = c1 * middle(mu, site);
+    if (output == Output::add) sum = sum + fat(mu, site);
     for (int k = 0; k < 3; ++k) {
       const int nu = across(mu, k);
       sum = add_staples(sum, u, nu, b, k, site, ahead, box.steps(x, nu));
@@ -118,32 +108,45 @@ struct ProjectLinks {
 
 }  // namespace
 
+void NestedStaples::nest(const MatrixField& layers) const {
+  const Queue& queue = sides.lattice().queue();
+  const HaloBox box = halo_box(sides);
+  const MatrixField t = layers.slice(0, 3);
+  const MatrixField b = layers.slice(3, 3);
+  with_link_reader(sides, format, [&]<class Real, class Links>() {
+    const auto real = [](double weight) { return static_cast<Real>(weight); };
+    launch<128, 3>(queue, "plaqos::inner_staples", SitePart<3>::threads(box),
+                   InnerStaples<Real, Links>{box, t, middle, sides, mu});
+    t.refresh_halo();
+    launch<128, 3>(queue, "plaqos::middle_staples", SitePart<3>::threads(box),
+                   MiddleStaples<Real, Links>{box, b, t, middle, sides, mu,
+                                              real(weights.three_staple), real(weights.five_staple),
+                                              real(weights.seven_staple), real(weights.lepage)});
+    b.refresh_halo();
+  });
+}
+
+void NestedStaples::close(const MatrixField& fat, Output output, const MatrixField& layers) const {
+  const HaloBox box = halo_box(sides);
+  with_link_reader(sides, format, [&]<class Real, class Links>() {
+    const auto c1 = static_cast<Real>(weights.one_link - 6 * weights.lepage);
+    launch<128, 3>(
+        sides.lattice().queue(), "plaqos::outer_staples", box.geometry.volume,
+        OuterStaples<Real, Links>{box, fat, layers.slice(3, 3), middle, sides, mu, c1, output});
+  });
+}
+
 Smearer::Smearer(const Lattice& lattice, Precision precision)
     : scratch_(lattice, "staples", 6, precision) {}
 
-void Smearer::fatten(const MatrixField& fat, const MatrixField& u,
-                     const PathWeights& weights) const {
-  const Queue& queue = u.lattice().queue();
-  const HaloBox box = halo_box(u);
-  const MatrixField t = scratch_.slice(0, 3);
-  const MatrixField b = scratch_.slice(3, 3);
+void Smearer::fatten(const MatrixField& fat, const MatrixField& u, const PathWeights& weights,
+                     LinkFormat format) const {
   u.refresh_halo();
-  with_real(u.precision(), [&]<class Real>() {
-    const auto real = [](double weight) { return static_cast<Real>(weight); };
-    for (int mu = 0; mu < 4; ++mu) {
-      launch<128, 3>(queue, "plaqos::inner_staples", SitePart<3>::threads(box),
-                     InnerStaples<Real>{box, t, u, mu});
-      t.refresh_halo();
-      launch<128, 3>(queue, "plaqos::middle_staples", SitePart<3>::threads(box),
-                     MiddleStaples<Real>{box, b, t, u, mu, real(weights.three_staple),
-                                         real(weights.five_staple), real(weights.seven_staple),
-                                         real(weights.lepage)});
-      b.refresh_halo();
-      launch<128, 3>(
-          queue, "plaqos::outer_staples", box.geometry.volume,
-          OuterStaples<Real>{box, fat, b, u, mu, real(weights.one_link - 6 * weights.lepage)});
-    }
-  });
+  for (int mu = 0; mu < 4; ++mu) {
+    const NestedStaples staples{u, format, u, mu, weights};
+    staples.nest(scratch_);
+    staples.close(fat, Output::replace, scratch_);
+  }
 }
 
 void Smearer::lengthen(const MatrixField& long_links, const MatrixField& u, double weight) const {

@@ -17,6 +17,25 @@ constexpr PathWeights hisq_second_level(double naik_epsilon) {
 
 constexpr double hisq_naik_weight(double naik_epsilon) { return -(1 + naik_epsilon) / 24; }
 
+enum class Output { replace, add };
+
+/// The weighted paths in direction `mu`, as three layers of staples. Each path takes its one step
+/// along mu from `middle`: the links themselves in smearing, and a derivative in the force. Both
+/// fields are four links with fresh halos.
+struct NestedStaples {
+  const MatrixField& sides;
+  LinkFormat format;  ///< with 12 reals the sides are SU(3), and their third row is not read
+  const MatrixField& middle;
+  int mu;
+  PathWeights weights;
+
+  /// Fills six matrices and their halos: T and then B, for the directions other than mu in order.
+  void nest(const MatrixField& layers) const;
+
+  /// Puts the outer staples around what `nest` made, for link mu of `fat`.
+  void close(const MatrixField& fat, Output output, const MatrixField& layers) const;
+};
+
 /// One level of smearing, with its temporaries. All fields are four links in one precision, and an
 /// output is never the input.
 class Smearer {
@@ -24,10 +43,14 @@ class Smearer {
   explicit Smearer(const Lattice& lattice, Precision precision = Precision::float64);
 
   /// The weighted sum of paths. With a Lepage term, `u` must be unitary.
-  void fatten(const MatrixField& fat, const MatrixField& u, const PathWeights& weights) const;
+  void fatten(const MatrixField& fat, const MatrixField& u, const PathWeights& weights,
+              LinkFormat format = LinkFormat::reals18) const;
 
   /// weight * U_mu(x) U_mu(x + mu) U_mu(x + 2 mu)
   void lengthen(const MatrixField& long_links, const MatrixField& u, double weight) const;
+
+  /// Six matrices, free for others to use between calls.
+  const MatrixField& scratch() const { return scratch_; }
 
  private:
   MatrixField scratch_;
