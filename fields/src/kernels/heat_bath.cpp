@@ -1,0 +1,189 @@
+// Cabibbo and Marinari's update: a link is multiplied by an element of each of three SU(2)
+// subgroups in turn. Links of one direction and parity share no plaquette, and so go together.
+
+#include <limits>
+#include <plaqos/core/detail/launch.hpp>
+#include <plaqos/core/detail/require.hpp>
+#include <plaqos/core/detail/site_random.hpp>
+#include <plaqos/fields/detail/matrix_access.hpp>
+#include <plaqos/fields/gauge_file.hpp>
+#include <plaqos/fields/heat_bath.hpp>
+
+namespace plaqos {
+namespace detail {
+namespace {
+
+using Matrix = ColourMatrix<double>;
+
+/// The matrix with rows (a, b) and (-conj b, conj a): a real multiple of an element of SU(2).
+struct Quaternion {
+  Complex<double> a, b;
+
+  PLAQOS_INLINE friend Quaternion operator*(const Quaternion& p, const Quaternion& q) {
+    return {p.a * q.a - p.b * conj(q.b), p.a * q.b + p.b * conj(q.a)};
+  }
+
+  /// Multiplies rows i and j of `m` from the left.
+  PLAQOS_INLINE void rotate(Matrix& m, int i, int j) const {
+    const ColourVector<double> upper = multiply_add(b, m[j], a * m[i]);
+    m[j] = multiply_add(-conj(b), m[i], conj(a) * m[j]);
+    m[i] = upper;
+  }
+};
+
+/// x in [-1, 1] with the density sqrt(1 - x²) exp(alpha x).
+PLAQOS_INLINE double draw_half_trace(double alpha, SiteRandom& random) {
+  // Either way accepts more than two draws in three on its side of this.
+  constexpr double least_for_kennedy_pendleton = 1.7;
+  while (true) {
+    const std::array<double, 2> u = random.uniform_pair();
+    if (alpha < least_for_kennedy_pendleton) {
+      // Creutz: draw from the exponential, and correct for the root.
+      const double x =
+          alpha < 1e-100 ? 2 * u[0] - 1 : std::log1p(u[0] * std::expm1(2 * alpha)) / alpha - 1;
+      if (u[1] * u[1] <= 1 - x * x) return x;
+    } else {
+      // Kennedy and Pendleton: draw 1 - x from a gamma distribution, and correct for sqrt(1 + x).
+      const std::array<double, 2> v = random.uniform_pair();
+      const double cosine = std::cos(2 * std::numbers::pi * v[1]);
+      const double gap = -(std::log(u[0]) + std::log(v[0]) * cosine * cosine) / alpha;
+      if (u[1] * u[1] <= 1 - gap / 2) return 1 - gap;
+    }
+  }
+}
+
+/// Each step returns the rotation of a link, given the one that would minimise its action, `best`,
+/// and the `strength` k in: Re tr (rotation · link · staples) = k tr (rotation · best†) + constant.
+struct HeatBathStep {
+  SiteRandom random;
+  double beta;
+
+  PLAQOS_INLINE Quaternion operator()(const Quaternion& best, double strength) {
+    const double x = draw_half_trace(2 * beta * strength / 3, random);
+    const std::array<double, 2> u = random.uniform_pair();
+    const double height = 2 * u[0] - 1;
+    const double angle = 2 * std::numbers::pi * u[1];
+    const double radius = std::sqrt(1 - x * x);
+    const Complex<double> around{std::cos(angle), std::sin(angle)};
+    return Quaternion{{x, radius * height}, radius * std::sqrt(1 - height * height) * around} *
+           best;
+  }
+};
+
+struct ReflectionStep {
+  PLAQOS_INLINE Quaternion operator()(const Quaternion& best, double /*strength*/) const {
+    return best * best;
+  }
+};
+
+enum class Update { heat_bath, over_relaxation };
+
+template <Update Kind>
+struct UpdateLinks {
+  HaloBox box;
+  Matrices<double> u;
+  int mu, parity;
+  double beta;
+  std::uint64_t seed;
+  std::uint32_t sweep;
+
+  /// The sum of the six paths that close a plaquette with U_mu(x), from x + mu back to x.
+  PLAQOS_INLINE Matrix staples(int lexicographic, int site) const {
+    const int ahead = site + box.steps(lexicographic, mu).up;
+    Matrix sum{};
+    for (int turn = 1; turn < 4; ++turn) {
+      const int nu = (mu + turn) % 4;
+      const HaloBox::Steps steps = box.steps(lexicographic, nu);
+      sum = multiply_add(u(nu, ahead), adjoint(u(nu, site) * u(mu, site + steps.up)), sum);
+      sum = multiply_add(adjoint(u(mu, site + steps.down) * u(nu, ahead + steps.down)),
+                         u(nu, site + steps.down), sum);
+    }
+    return sum;
+  }
+
+  template <class Step>
+  PLAQOS_INLINE void update(int lexicographic, Step step) const {
+    const int site = box.site(lexicographic);
+    const Matrix closing = adjoint(staples(lexicographic, site));
+    Matrix link = u(mu, site);
+    PLAQOS_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      const int j = (i + 1) % 3;
+      // Of link · staples, only the part along this SU(2) counts. This is twice its adjoint.
+      const Complex<double> a = dot(link[i], closing[i]) + dot(closing[j], link[j]);
+      const Complex<double> b = dot(link[j], closing[i]) - dot(closing[j], link[i]);
+      const double length = std::sqrt(norm2(a) + norm2(b));
+      const Quaternion best = length > 1e-100 ? Quaternion{(1 / length) * a, (1 / length) * b}
+                                              : Quaternion{{1, 0}, {0, 0}};
+      step(best, length / 2).rotate(link, i, j);
+    }
+    u.store(mu, site, reunitarised(link));
+  }
+
+  PLAQOS_INLINE void operator()(int index) const {
+    const Geometry& geometry = box.geometry;
+    const Coordinates x = geometry.coordinates(parity, index);
+    if constexpr (Kind == Update::heat_bath) {
+      const std::int64_t link = 4 * geometry.global_lexicographic(x) + mu;
+      update(geometry.lexicographic(x),
+             HeatBathStep{SiteRandom(seed, RandomUse::heat_bath, link, sweep), beta});
+    } else {
+      update(geometry.lexicographic(x), ReflectionStep{});
+    }
+  }
+};
+
+/// Needs a fresh halo, and leaves one.
+template <Update Kind>
+void update_all(const MatrixField& links, const HeatBathOptions& options, int sweep) {
+  const HaloBox box = halo_box(links);
+  const char* label = Kind == Update::heat_bath ? "plaqos::heat_bath" : "plaqos::over_relax";
+  for (int mu = 0; mu < 4; ++mu) {
+    for (int parity = 0; parity < 2; ++parity) {
+      launch<128, 3>(links.lattice().queue(), label, box.geometry.half_volume(),
+                     UpdateLinks<Kind>{box, links, mu, parity, options.beta, options.seed,
+                                       static_cast<std::uint32_t>(sweep)});
+      links.slice(mu, 1).refresh_halo();
+    }
+  }
+}
+
+void check(const MatrixField& links, const HeatBathOptions& options) {
+  links.lattice().state().comm.require_shared(
+      "the heat-bath options",
+      {options.beta, static_cast<double>(options.seed >> 32),
+       static_cast<double>(options.seed & 0xFFFFFFFFU), 1.0 * options.sweeps,
+       1.0 * options.over_relaxations, 1.0 * options.first_sweep});
+  require(options.beta >= 0 && options.beta <= 1e6, "beta must lie between 0 and 1e6, not ",
+          options.beta);
+  require(options.sweeps >= 0 && options.over_relaxations >= 0 && options.first_sweep >= 0,
+          "numbers of sweeps and over-relaxations must not be negative");
+  require(options.sweeps <= std::numeric_limits<int>::max() - options.first_sweep,
+          "a chain has fewer than 2^31 sweeps");
+  const MatrixExtremes extremes = require_finite(links, "the links");
+  const double error = std::max(extremes.unitarity_error, extremes.determinant_error);
+  require(error <= su3_tolerance, "the heat bath needs links in SU(3), and one is off by ", error);
+}
+
+}  // namespace
+}  // namespace detail
+
+void heat_bath(GaugeField& gauge, const HeatBathOptions& options) {
+  using namespace detail;
+  const MatrixField& links = gauge.links();
+  check(links, options);
+  for (int done = 0; done < options.sweeps; ++done) {
+    const int sweep = options.first_sweep + done;
+    links.refresh_halo();
+    update_all<Update::heat_bath>(links, options, sweep);
+    for (int i = 0; i < options.over_relaxations; ++i) {
+      update_all<Update::over_relaxation>(links, options, sweep);
+    }
+    if (options.progress) {
+      links.lattice().queue().wait("plaqos: finish a sweep before reporting it");
+      options.progress(done + 1);
+    }
+  }
+}
+
+}  // namespace plaqos
