@@ -4,16 +4,18 @@
 #include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/complex.hpp>
 #include <plaqos/core/detail/require.hpp>
+#include <plaqos/fields/detail/field_span.hpp>
 
 namespace plaqos::detail {
 
 /// Carries site-ordered numbers between host and device, a bounded piece at a time. Not collective.
 class SiteStaging {
  public:
-  SiteStaging(const LatticeState& lattice, int site_values)
+  /// For `values` numbers in all, of which a site has `site_values`.
+  SiteStaging(const LatticeState& lattice, int site_values, std::size_t values)
       : queue_(lattice.queue),
         site_values_(site_values),
-        piece_sites_(std::min(lattice.geometry.volume, piece_values / site_values)),
+        piece_sites_(static_cast<int>(std::min(values, piece_values)) / site_values),
         buffer_(queue_, "site staging", bytes(piece_sites_), Memory::device) {}
 
   Complex<double>* data() const { return buffer_.data<Complex<double>>(); }
@@ -39,7 +41,7 @@ class SiteStaging {
   }
 
  private:
-  static constexpr int piece_values = 1 << 20;
+  static constexpr std::size_t piece_values = 1 << 20;
 
   std::size_t bytes(int sites) const { return sites * site_values_ * sizeof(Complex<double>); }
 
@@ -57,6 +59,13 @@ class SiteStaging {
   int piece_sites_;
   Buffer buffer_;
 };
+
+/// One source's local sites from the lexicographic number `first_site` on, as
+/// [site][component][colour] in host memory. Not collective.
+void import_vectors(const FieldSpan& field, int source, int first_site,
+                    std::span<const std::complex<double>> values);
+void export_vectors(const FieldSpan& field, int source, int first_site,
+                    std::span<std::complex<double>> values);
 
 inline void require_values(std::size_t given, std::size_t expected) {
   require(given == expected, "the array has ", given, " complex numbers, but this rank's part of ",

@@ -105,6 +105,27 @@ std::size_t source_values(const FieldSpan& span) {
 }
 
 }  // namespace
+
+void import_vectors(const FieldSpan& field, int source, int first_site,
+                    std::span<const std::complex<double>> values) {
+  const SiteStaging staging(*field.lattice, 3 * field.components, values.size());
+  const auto* vectors = reinterpret_cast<const ColourVector<double>*>(staging.data());
+  staging.upload(values, [&](int first, int sites) {
+    launch(field.lattice->queue, "plaqos::import_vectors", sites * field.components,
+           ImportVectors{SiteFinder(field), vectors, source, first_site + first});
+  });
+}
+
+void export_vectors(const FieldSpan& field, int source, int first_site,
+                    std::span<std::complex<double>> values) {
+  const SiteStaging staging(*field.lattice, 3 * field.components, values.size());
+  auto* vectors = reinterpret_cast<ColourVector<double>*>(staging.data());
+  staging.download(values, [&](int first, int sites) {
+    launch(field.lattice->queue, "plaqos::export_vectors", sites * field.components,
+           ExportVectors{SiteFinder(field), vectors, source, first_site + first});
+  });
+}
+
 }  // namespace detail
 
 using namespace detail;
@@ -113,13 +134,8 @@ void FermionField::import_sites(std::span<const std::complex<double>> values) {
   const std::size_t length = source_values(span());
   lattice_.state().comm.agree([&] { require_values(values.size(), length * shape_.sources); });
   lattice_.state().comm.agree([&] {
-    const SiteStaging staging(lattice_.state(), 3 * span().components);
-    const auto* vectors = reinterpret_cast<const ColourVector<double>*>(staging.data());
     for (int source = 0; source < shape_.sources; ++source) {
-      staging.upload(values.subspan(source * length, length), [&](int first, int sites) {
-        launch(lattice_.queue(), "plaqos::import_vectors", sites * span().components,
-               ImportVectors{SiteFinder(span()), vectors, source, first});
-      });
+      import_vectors(span(), source, 0, values.subspan(source * length, length));
     }
   });
 }
@@ -129,14 +145,8 @@ std::vector<std::complex<double>> FermionField::export_sites() const {
   std::vector<std::complex<double>> values;
   lattice_.state().comm.agree([&] {
     values.resize(length * shape_.sources);
-    const SiteStaging staging(lattice_.state(), 3 * span().components);
-    auto* vectors = reinterpret_cast<ColourVector<double>*>(staging.data());
     for (int source = 0; source < shape_.sources; ++source) {
-      staging.download(
-          std::span(values).subspan(source * length, length), [&](int first, int sites) {
-            launch(lattice_.queue(), "plaqos::export_vectors", sites * span().components,
-                   ExportVectors{SiteFinder(span()), vectors, source, first});
-          });
+      export_vectors(span(), source, 0, std::span(values).subspan(source * length, length));
     }
   });
   return values;

@@ -3,6 +3,7 @@
 #include <plaqos/fields/detail/matrix_access.hpp>
 #include <plaqos/fields/gauge_field.hpp>
 
+#include "gauge_means.hpp"
 #include "site_staging.hpp"
 
 namespace plaqos {
@@ -48,32 +49,53 @@ struct Reunitarise {
   }
 };
 
+/// Cuts a site's term into three multiples of fixed powers of two. Sums of those have no rounding,
+/// so a mean is the same to the last bit on every rank grid, and so is a file that states it.
+PLAQOS_INLINE std::array<double, 3> exactly_summable(double term) {
+  const double high = std::rint(term * 0x1p12) * 0x1p-12;
+  const double middle = std::rint((term - high) * 0x1p32) * 0x1p-32;
+  return {high, middle, std::rint((term - high - middle) * 0x1p52) * 0x1p-52};
+}
+
+/// Reads links as if they had been stored as Real.
+template <class Real>
+struct RoundedLinks {
+  Matrices<double> links;
+
+  PLAQOS_INLINE Matrix operator()(int mu, int site) const {
+    return cast<double>(cast<Real>(links(mu, site)));
+  }
+};
+
+template <class Real>
 struct PlaquetteTerms {
   HaloBox box;
-  Matrices<double> u;
+  RoundedLinks<Real> u;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int lexicographic) const {
+  PLAQOS_INLINE std::array<double, 3> operator()(int /*segment*/, int lexicographic) const {
     const int site = box.site(lexicographic);
     double sum = 0;
-    for (int mu = 0; mu < 4; ++mu) {
+    for (int mu = 1; mu < 4; ++mu) {
+      const int ahead = site + box.steps(lexicographic, mu).up;
       for (int nu = 0; nu < mu; ++nu) {
-        const Matrix lower = u(mu, site) * u(nu, site + box.steps(lexicographic, mu).up);
+        const Matrix lower = u(mu, site) * u(nu, ahead);
         const Matrix upper = u(nu, site) * u(mu, site + box.steps(lexicographic, nu).up);
         sum += trace(lower * adjoint(upper)).re;
       }
     }
-    return {sum};
+    return exactly_summable(sum);
   }
 };
 
+template <class Real>
 struct LinkTraceTerms {
   HaloBox box;
-  Matrices<double> u;
+  RoundedLinks<Real> u;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int lexicographic) const {
+  PLAQOS_INLINE std::array<double, 3> operator()(int /*segment*/, int lexicographic) const {
     double sum = 0;
     for (int mu = 0; mu < 4; ++mu) sum += trace(u(mu, box.site(lexicographic))).re;
-    return {sum};
+    return exactly_summable(sum);
   }
 };
 
@@ -83,16 +105,28 @@ void update_links(const char* label, const MatrixField& links, Arguments... argu
   launch(links.lattice().queue(), label, box.geometry.volume, Kernel{box, links, arguments...});
 }
 
-template <class Terms>
-double mean_over_sites(const char* label, const MatrixField& links) {
+template <template <class> class Terms>
+double mean_over_sites(const char* label, const MatrixField& links, Precision precision) {
   const HaloBox box = halo_box(links);
   const Lattice& lattice = links.lattice();
-  return reduce<Combine::sum, 1>(lattice.state(), label, box.geometry.volume,
-                                 Terms{box, links})[0] /
-         static_cast<double>(lattice.volume());
+  const std::array<double, 3> sums = with_real(precision, [&]<class Real>() {
+    return reduce<Combine::sum, 3>(lattice.state(), label, box.geometry.volume,
+                                   Terms<Real>{box, {links}});
+  });
+  return (sums[0] + (sums[1] + sums[2])) / static_cast<double>(lattice.volume());
 }
 
 }  // namespace
+
+double mean_plaquette(const MatrixField& links, Precision precision) {
+  links.refresh_halo();
+  return mean_over_sites<PlaquetteTerms>("plaqos::plaquette", links, precision) / 18;
+}
+
+double mean_link_trace(const MatrixField& links, Precision precision) {
+  return mean_over_sites<LinkTraceTerms>("plaqos::link_trace", links, precision) / 12;
+}
+
 }  // namespace detail
 
 using namespace detail;
@@ -128,12 +162,11 @@ void reunitarise(GaugeField& gauge) {
 }
 
 double plaquette(const GaugeField& gauge) {
-  gauge.links().refresh_halo();
-  return mean_over_sites<PlaquetteTerms>("plaqos::plaquette", gauge.links()) / 18;
+  return mean_plaquette(gauge.links(), Precision::float64);
 }
 
 double link_trace(const GaugeField& gauge) {
-  return mean_over_sites<LinkTraceTerms>("plaqos::link_trace", gauge.links()) / 12;
+  return mean_link_trace(gauge.links(), Precision::float64);
 }
 
 }  // namespace plaqos

@@ -124,14 +124,14 @@ void MatrixField::refresh_halo() const {
 }
 
 void MatrixField::import_sites(int first_site, std::span<const std::complex<double>> values) const {
-  const SiteStaging staging(lattice_.state(), 9 * count_);
+  const SiteStaging staging(lattice_.state(), 9 * count_, values.size());
   staging.upload(values, [&](int first, int sites) {
     copy_sites(*this, staging, first_site + first, sites, Way::in);
   });
 }
 
 void MatrixField::export_sites(int first_site, std::span<std::complex<double>> values) const {
-  const SiteStaging staging(lattice_.state(), 9 * count_);
+  const SiteStaging staging(lattice_.state(), 9 * count_, values.size());
   staging.download(values, [&](int first, int sites) {
     copy_sites(*this, staging, first_site + first, sites, Way::out);
   });

@@ -8,5 +8,8 @@
 #include <plaqos/fields/algebra.hpp>
 #include <plaqos/fields/fermion_field.hpp>
 #include <plaqos/fields/gauge_field.hpp>
+#include <plaqos/fields/gauge_file.hpp>
+#include <plaqos/fields/heat_bath.hpp>
+#include <plaqos/fields/npy.hpp>
 #include <plaqos/operators/staggered/operators.hpp>
 #include <plaqos/solvers/solve.hpp>

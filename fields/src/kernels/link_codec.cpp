@@ -1,0 +1,167 @@
+#include "io/link_codec.hpp"
+
+#include <plaqos/comm/detail/reduce.hpp>
+#include <plaqos/core/detail/backend.hpp>
+#include <plaqos/fields/detail/matrix_access.hpp>
+
+namespace plaqos::detail {
+namespace {
+
+using Matrix = ColourMatrix<double>;
+using Access = SharedFile::Access;
+
+/// The records of `LinkOrder::odd_sites` form an array of pairs of sites along z, each pair with
+/// one odd site. A rank writes the pairs that begin on it. It reads one layer more wherever the
+/// lattice is split, since the links of its even sites are stored with the odd sites ahead of them.
+FilePart odd_sites_part(const Geometry& geometry, int record_bytes, Access access) {
+  Coordinates whole = geometry.global_extent, first = geometry.origin, count = geometry.extent;
+  for (int mu = 0; mu < 4; ++mu) {
+    if (access == Access::read && count[mu] < whole[mu]) ++count[mu];
+  }
+  const int first_pair = (first[2] + (access == Access::write ? 1 : 0)) / 2;
+  const int end_pair = (first[2] + count[2] + 1) / 2;
+  return {{whole[2] / 2, whole[1], whole[0], whole[3]},
+          {first_pair, first[1], first[0], first[3]},
+          {end_pair - first_pair, count[1], count[0], count[3]},
+          record_bytes};
+}
+
+/// Finds the place in the field of each link of a piece.
+struct LinkFinder {
+  struct Place {
+    int mu, site;
+    bool is_local;  ///< else `site` is in the halo, or for a reader perhaps beyond it
+  };
+
+  HaloBox box;
+  LinkEncoding encoding;
+  FilePart part;
+  int first_record;
+
+  PLAQOS_INLINE Place operator()(int link) const {
+    if (encoding.order == LinkOrder::odd_sites)
+      return at_odd_site(first_record + link / 8, link % 8);
+    return {encoding.order == LinkOrder::xyzt ? link % 4 : 3 - link % 4,
+            box.site(first_record + link / 4), true};
+  }
+
+  PLAQOS_INLINE Place at_odd_site(int record, int slot) const {
+    const Geometry& geometry = box.geometry;
+    const int row = record / part.count[0];
+    const int plane = row / part.count[1];
+    Coordinates x{plane % part.count[2], row % part.count[1],
+                  2 * (part.first[0] + record % part.count[0]) - geometry.origin[2],
+                  plane / part.count[2]};
+    x[2] += 1 - geometry.parity(x);
+    const int mu = (slot / 2 + 3) % 4;
+    bool is_local = true;
+    PLAQOS_UNROLL
+    for (int nu = 0; nu < 4; ++nu) {
+      if (nu == mu) x[nu] -= slot % 2;
+      if (x[nu] < 0 && geometry.extent[nu] == geometry.global_extent[nu])
+        x[nu] += geometry.extent[nu];
+      is_local = is_local && x[nu] >= 0 && x[nu] < geometry.extent[nu];
+    }
+    return {mu, box.site(x), is_local};
+  }
+};
+
+template <class Real>
+struct DecodeLinks {
+  LinkFinder finder;
+  Matrices<double> links;
+  const BitsOf<Real>* piece;
+  LinkCodec::Projection projection;
+
+  PLAQOS_INLINE ColourVector<double> row(const BitsOf<Real>* words) const {
+    const std::endian order = finder.encoding.byte_order;
+    ColourVector<double> v;
+    PLAQOS_UNROLL
+    for (int c = 0; c < 3; ++c) {
+      v[c] = {std::bit_cast<Real>(reordered(words[2 * c], order)),
+              std::bit_cast<Real>(reordered(words[2 * c + 1], order))};
+    }
+    return v;
+  }
+
+  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int link) const {
+    const LinkFinder::Place place = finder(link);
+    if (!place.is_local) return {0};
+    const BitsOf<Real>* words = piece + 6 * finder.encoding.rows * link;
+    const ColourVector<double> a = row(words), b = row(words + 6), cross = third_row(a, b);
+    const Matrix u{{a, b, finder.encoding.rows == 3 ? row(words + 12) : cross}};
+    links.store(place.mu, place.site,
+                projection == LinkCodec::Projection::su3 ? reunitarised(u) : u);
+    return {norm2(Complex<double>{norm2(a) - 1, norm2(b) - 1}) + norm2(dot(a, b)) +
+            norm2(u[2] - cross)};
+  }
+};
+
+/// Always three rows.
+template <class Real>
+struct EncodeLinks {
+  LinkFinder finder;
+  Matrices<double> links;
+  BitsOf<Real>* piece;
+
+  PLAQOS_INLINE void operator()(int link) const {
+    const LinkFinder::Place place = finder(link);
+    const ColourMatrix<Real> u = cast<Real>(links(place.mu, place.site));
+    const std::endian order = finder.encoding.byte_order;
+    PLAQOS_UNROLL
+    for (int k = 0; k < 9; ++k) {
+      piece[18 * link + 2 * k] = reordered(std::bit_cast<BitsOf<Real>>(u[k / 3][k % 3].re), order);
+      piece[18 * link + 2 * k + 1] =
+          reordered(std::bit_cast<BitsOf<Real>>(u[k / 3][k % 3].im), order);
+    }
+  }
+};
+
+}  // namespace
+
+LinkCodec::LinkCodec(const MatrixField& links, const LinkEncoding& encoding, Access access)
+    : links_(links), encoding_(encoding) {
+  const LatticeState& lattice = links.lattice().state();
+  if (encoding.order == LinkOrder::odd_sites) {
+    part_ = odd_sites_part(lattice.geometry, encoding.record_bytes(), access);
+    if (access == Access::write) links.refresh_halo();
+  } else {
+    part_ = FilePart::of_sites(lattice.geometry, encoding.record_bytes());
+  }
+  const std::size_t bytes = part_.bytes(part_.piece_records());
+  host_ = lattice.allocate("piece of a file", bytes, Memory::pinned);
+  device_ = runs_on_gpu() ? lattice.allocate("piece of a file", bytes) : host_;
+  lattice.workspace<PartialResults>();  // making it is collective, and `decode` must not be
+}
+
+double LinkCodec::decode(int first_record, int records, Projection projection) const {
+  const LatticeState& lattice = links_.lattice().state();
+  if (runs_on_gpu()) {
+    copy_bytes(lattice.queue, device_.data(), Memory::device, host_.data(), Memory::pinned,
+               part_.bytes(records));
+  }
+  const LinkFinder finder{halo_box(links_), encoding_, part_, first_record};
+  double worst = 0;
+  with_real(encoding_.precision, [&]<class Real>() {
+    reduce_locally<Combine::max, 1>(
+        lattice, "plaqos::decode_links", records * encoding_.record_links(),
+        DecodeLinks<Real>{finder, links_, device_.data<BitsOf<Real>>(), projection}, {&worst, 1});
+  });
+  return std::sqrt(worst);
+}
+
+void LinkCodec::encode(int first_record, int records) const {
+  const Queue& queue = links_.lattice().queue();
+  const LinkFinder finder{halo_box(links_), encoding_, part_, first_record};
+  with_real(encoding_.precision, [&]<class Real>() {
+    launch(queue, "plaqos::encode_links", records * encoding_.record_links(),
+           EncodeLinks<Real>{finder, links_, device_.data<BitsOf<Real>>()});
+  });
+  if (runs_on_gpu()) {
+    copy_bytes(queue, host_.data(), Memory::pinned, device_.data(), Memory::device,
+               part_.bytes(records));
+  }
+  queue.wait("plaqos: write a piece of a file");
+}
+
+}  // namespace plaqos::detail
