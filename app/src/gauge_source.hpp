@@ -1,6 +1,6 @@
 #pragma once
 
-#include "command.hpp"
+#include "gauge_files.hpp"
 
 namespace plaqos::app {
 
@@ -8,11 +8,18 @@ namespace plaqos::app {
 class GaugeSource {
  public:
   std::vector<Argument> arguments();
+  const std::optional<std::string>& file() const { return file_; }
   GaugeField load(const LatticeOptions& lattice_options) const;
 
  private:
-  std::optional<Coordinates> dims_;
+  std::optional<std::string> file_;
+  GaugeReader reader_{ReadLinks::su3};
   std::optional<std::uint64_t> seed_;
 };
+
+inline constexpr Coordinates default_dims{8, 8, 8, 8};
+
+/// A heat-bath chain from unit links, with its progress shown.
+GaugeField thermalised(const Lattice& lattice, HeatBathOptions options);
 
 }  // namespace plaqos::app

@@ -39,13 +39,15 @@ class Propagator final : public Command {
         {{"--tol", &tolerance_, "Relative true residual of the full system (default: 1e-10)"},
          {"--max-iterations", &max_iterations_, "For each source (default: 50000)"},
          {"--solver", &solver_, "The Krylov method (default: auto)", names_of(solvers)},
-         {"--precision", &precision_, "Of the iterations (default: auto)", names_of(precisions)}});
+         {"--precision", &precision_, "Of the iterations (default: auto)", names_of(precisions)},
+         {"-o,--output", &output_, "Also save the propagator in this .npy file"}});
     return all;
   }
 
   Report run(const LatticeOptions& lattice_options) const override {
     action_.check();
     SolveOptions options = solve_options();
+    if (output_) require_output(*output_, {gauge_.file()});
     ProgressLine progress;
     if (progress.is_visible()) {
       options.progress = [&](int iterations, double residual) {
@@ -72,6 +74,10 @@ class Propagator final : public Command {
     if (!outcome.converged) {
       report.failure = "not converged: " + std::string(describe(outcome.reason)) + " (" +
                        standing(outcome.iterations, outcome.true_residual) + ")";
+      if (output_) report.failure += "; '" + *output_ + "' is not written";
+    } else if (output_) {
+      progress.show("writing");
+      write_npy(*output_, result.solution);
     }
     return report;
   }
@@ -92,7 +98,7 @@ class Propagator final : public Command {
   Action action_;
   std::optional<double> tolerance_;
   std::optional<int> max_iterations_;
-  std::optional<std::string> solver_, precision_;
+  std::optional<std::string> solver_, precision_, output_;
 };
 
 }  // namespace

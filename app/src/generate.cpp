@@ -1,0 +1,47 @@
+#include "gauge_source.hpp"
+
+namespace plaqos::app {
+namespace {
+
+class Generate final : public Command {
+ public:
+  std::string name() const override { return "generate"; }
+  std::string summary() const override {
+    return "Make a quenched lattice for the Wilson action, by heat bath from unit links";
+  }
+
+  std::vector<Argument> arguments() override {
+    std::vector<Argument> all = writer_.arguments();
+    all.insert(all.begin(), {{"--dims", &dims_, "Extents X,Y,Z,T (default: 8,8,8,8)"},
+                             {"--beta", &beta_, "The gauge coupling (default: 6)"},
+                             {"--sweeps", &sweeps_,
+                              "Each is a heat bath and four over-relaxations (default: 100)"},
+                             {"--seed", &seed_, "Of the random numbers (default: 1)"},
+                             {"-o,--output", &output_, "The new gauge file", {}, Need::required}});
+    return all;
+  }
+
+  Report run(const LatticeOptions& lattice_options) const override {
+    writer_.check();
+    require_output(*output_, {});
+    const Lattice lattice(dims_.value_or(default_dims), MPI_COMM_WORLD, lattice_options);
+    const HeatBathOptions options{
+        .beta = beta_.value_or(6), .seed = seed_.value_or(1), .sweeps = sweeps_.value_or(100)};
+    return writer_.write(*output_, thermalised(lattice, options), Precision::float64,
+                         lattice_options);
+  }
+
+ private:
+  std::optional<Coordinates> dims_;
+  std::optional<double> beta_;
+  std::optional<int> sweeps_;
+  std::optional<std::uint64_t> seed_;
+  std::optional<std::string> output_;
+  GaugeWriter writer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> generate_command() { return std::make_unique<Generate>(); }
+
+}  // namespace plaqos::app
