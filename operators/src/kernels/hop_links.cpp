@@ -3,6 +3,8 @@
 #include <plaqos/fields/detail/matrix_access.hpp>
 #include <plaqos/operators/detail/hop_link_access.hpp>
 
+#include "round_records.hpp"
+
 namespace plaqos::detail {
 namespace {
 
@@ -102,18 +104,6 @@ struct PackLinks {
   }
 };
 
-template <Precision P, int N>
-struct RoundLinks {
-  SiteRecords<P, 8 * N> out;
-  SiteRecords<Precision::float64, 8 * N> in;
-  double factor;
-
-  PLAQOS_INLINE void operator()(int site) const {
-    for (int k = 0; k < 8 * N; ++k)
-      out.set(site, k, static_cast<RealOf<P>>(factor * in.get(site, k)));
-  }
-};
-
 BoundaryPhases checked_phases(const Communicator& comm, BoundaryPhases phases) {
   for (int mu = 0; mu < 4; ++mu) {
     const std::string name = text("the boundary phase in ", direction_name(mu));
@@ -190,9 +180,9 @@ std::byte* HopLinks::data(Precision precision, int parity) const {
     with_reals(format_, [&]<int N>() {
       with_precision(precision, [&]<Precision P>() {
         launch(lattice_.queue(), "plaqos::round_links", sites,
-               RoundLinks<P, N>{{copy.data(), CacheUse::keep},
-                                {data(Precision::float64, 0), CacheUse::keep},
-                                factor});
+               RoundRecords<P, 8 * N>{{copy.data(), CacheUse::keep},
+                                      {data(Precision::float64, 0), CacheUse::keep},
+                                      factor});
       });
     });
   }

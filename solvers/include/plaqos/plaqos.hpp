@@ -7,9 +7,11 @@
 #include <plaqos/core/error.hpp>
 #include <plaqos/fields/algebra.hpp>
 #include <plaqos/fields/fermion_field.hpp>
+#include <plaqos/fields/gamma_basis.hpp>
 #include <plaqos/fields/gauge_field.hpp>
 #include <plaqos/fields/gauge_file.hpp>
 #include <plaqos/fields/heat_bath.hpp>
 #include <plaqos/fields/npy.hpp>
 #include <plaqos/operators/staggered/operators.hpp>
+#include <plaqos/operators/wilson/operators.hpp>
 #include <plaqos/solvers/solve.hpp>

@@ -24,6 +24,10 @@ class ReducedSystem : public LinearOperator {
   /// True if A is Hermitian and positive, so that CG applies to it directly.
   virtual bool is_positive() const = 0;
 
+  /// True if A's eigenvalues usually keep to one side of the origin, where BiCGStab needs far fewer
+  /// steps than CG on the normal equations.
+  virtual bool has_one_sided_spectrum() const { return is_positive(); }
+
   /// Roughly |b - M x| / |c - A y|.
   virtual double residual_ratio() const = 0;
 

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <plaqos/operators/detail/dirac.hpp>
+#include <plaqos/operators/detail/hop_links.hpp>
+#include <plaqos/operators/wilson/detail/site_term.hpp>
+
+namespace plaqos::detail {
+
+/// Where the site term A enters a hop.
+enum class Fused {
+  nothing,         ///< out = a H in + b y
+  term_on_added,   ///< out = a H in + b A y
+  inverse_on_hop,  ///< out = a A⁻¹ H in + b y
+  inverse_on_sum   ///< out = A⁻¹ (a H in + b y)
+};
+
+/// On one parity and one batch of sources, all in one precision. `dagger` acts on both H and A.
+/// y is read only if b is not 0, and then it is not `out`, unless nothing is fused.
+struct WilsonHopCall {
+  Fused fused;
+  Dagger dagger;
+  FieldSpan out;
+  double a;
+  FieldSpan in;
+  double b = 0;
+  FieldSpan y = out;
+};
+
+enum class Power { term, inverse };
+
+/// out = a A in + b y, or the same with A⁻¹, likewise. Any of the three may be the same field.
+struct SiteTermCall {
+  Power power;
+  Dagger dagger;
+  FieldSpan out;
+  double a;
+  FieldSpan in;
+  double b = 0;
+  FieldSpan y = out;
+};
+
+class WilsonDirac final : public Dirac {
+ public:
+  WilsonDirac(const GaugeField& gauge, const WilsonOptions& options);
+  /// Shares the links and the clover term of `other`, whose options these are but for the masses.
+  WilsonDirac(const WilsonDirac& other, const WilsonOptions& options);
+
+  const WilsonOptions& options() const { return options_; }
+  const HopLinks& links() const { return *links_; }
+  const SiteTerm& site_term() const { return site_term_; }
+
+  const Lattice& lattice() const override { return links_->lattice(); }
+  FermionKind kind() const override {
+    return options_.epsilon ? FermionKind::wilson_doublet : FermionKind::wilson;
+  }
+  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override;
+  std::unique_ptr<ReducedSystem> schur_form(Sites parity) const override;
+
+  /// One kernel, halos aside. A doublet takes a second one for its site term, which mixes flavours.
+  void hop(const WilsonHopCall& call) const;
+  void apply_site_term(const SiteTermCall& call) const;
+
+ private:
+  WilsonOptions options_;
+  std::shared_ptr<const HopLinks> links_;
+  SiteTerm site_term_;
+};
+
+}  // namespace plaqos::detail

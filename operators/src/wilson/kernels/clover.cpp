@@ -1,0 +1,255 @@
+// What is computed once for an operator: the clover term, its inverse, and their rounded copies.
+
+#include <plaqos/comm/detail/reduce.hpp>
+#include <plaqos/core/detail/require.hpp>
+#include <plaqos/fields/detail/matrix_access.hpp>
+#include <plaqos/operators/wilson/detail/site_term_access.hpp>
+
+#include "kernels/round_records.hpp"
+
+namespace plaqos::detail {
+namespace {
+
+using Matrix = ColourMatrix<double>;
+constexpr Precision exact = Precision::float64;
+
+/// Of C² + mu² - epsilon². Past it, the inverse would keep under four digits.
+constexpr double worst_condition = 1e12;
+
+struct BuildClover {
+  HaloBox box;
+  Matrices<double> u;
+  std::array<SiteRecords<exact, 2 * clover_reals>, 2> records;
+  double csw;
+
+  struct Step {
+    int mu, offset;
+    bool forward;
+  };
+
+  PLAQOS_INLINE Matrix link(int from, const Step& step) const {
+    return step.forward ? u(step.mu, from) : adjoint(u(step.mu, from + step.offset));
+  }
+
+  /// Q - Q† in one plane.
+  PLAQOS_INLINE Matrix field_strength(int lexicographic, int mu, int nu) const {
+    const int site = box.site(lexicographic);
+    const HaloBox::Steps along_mu = box.steps(lexicographic, mu);
+    const HaloBox::Steps along_nu = box.steps(lexicographic, nu);
+    const std::array<Step, 4> turn{{{mu, along_mu.up, true},
+                                    {nu, along_nu.up, true},
+                                    {mu, along_mu.down, false},
+                                    {nu, along_nu.down, false}}};
+    Matrix q{};
+    for (int leaf = 0; leaf < 4; ++leaf) {
+      const Step a = turn[leaf];
+      const Step b = turn[(leaf + 1) % 4];
+      q = multiply_add(link(site, a) * link(site + a.offset, b),
+                       adjoint(link(site, b) * link(site + b.offset, a)), q);
+    }
+    return q - adjoint(q);
+  }
+
+  PLAQOS_INLINE void operator()(int lexicographic) const {
+    // The planes yz, zx, xy and then xt, yt, zt.
+    std::array<Matrix, 6> planes;
+    for (int p = 0; p < 6; ++p) {
+      planes[p] = field_strength(lexicographic, p < 3 ? (p + 1) % 3 : p - 3,  //
+                                 p < 3 ? (p + 2) % 3 : 3);
+    }
+    const Coordinates x = box.geometry.coordinates(lexicographic);
+    const auto& record = records[box.geometry.parity(x)];
+    for (int chirality = 0; chirality < 2; ++chirality) {
+      // The block is the sum over k of s_k f_k, with the Pauli matrices s_k.
+      std::array<Matrix, 3> f;
+      for (int k = 0; k < 3; ++k) {
+        f[k] = Complex<double>{0, -csw / 16} * (planes[k] + (1.0 - 2 * chirality) * planes[3 + k]);
+      }
+      const Matrix& a = f[2];
+      const Matrix b = f[0] + Complex<double>{0, 1} * f[1];
+      int next = chirality * clover_reals;
+      for (int i = 0; i < 3; ++i) record.set(lexicographic / 2, next++, a[i][i].re);
+      for (int k = 0; k < 12; ++k) {
+        const Complex<double> element = k < 3 ? a[(k + 3) / 2][k / 2] : b[k / 3 - 1][k % 3];
+        record.set(lexicographic / 2, next++, element.re);
+        record.set(lexicographic / 2, next++, element.im);
+      }
+    }
+  }
+};
+
+/// Inverts each block and stores the result if there is room for it. The term is 0 at a sound
+/// site; at a singular one it counts the sites from there to the end of the lattice, so that its
+/// maximum finds the first.
+struct InvertBlocks {
+  Geometry geometry;
+  SiteTermAccess<exact> term;
+  int parity;
+
+  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int site) const {
+    if (invert(site, 0) && invert(site, 1)) return {0};
+    return {static_cast<double>(volume_of(geometry.global_extent) -
+                                geometry.global_lexicographic(geometry.coordinates(parity, site)))};
+  }
+
+  PLAQOS_INLINE bool invert(int site, int chirality) const {
+    const ChiralBlock<double> c = term.block(site, chirality);
+    const CholeskyFactors<double> factors = term.factorise(c);
+    double size = term.mu * term.mu + term.epsilon * term.epsilon;
+    for (const double element : c.diagonal) size += element * element / 6;
+    for (const Complex<double> element : c.triangle) size += norm2(element) / 3;
+    const double limit = worst_condition / size;
+
+    const int first = chirality * block_reals;
+    for (int j = 0; j < 6; ++j) {
+      HalfSpinor<double> column{};
+      column[j].re = 1;
+      column = factors.solve(column);
+      if (!(std::abs(factors.inverse_pivot(j)) < limit)) return false;
+      for (int i = j; i < 6; ++i) {
+        if (!(norm2(column[i]) < limit * limit)) return false;
+      }
+      if (term.inverse.data == nullptr) continue;
+      if (!term.is_twisted) column = c * column;
+      term.inverse.set(site, first + j, column[j].re);
+      for (int i = j + 1; i < 6; ++i) {
+        const int place = first + 6 + i * (i - 1) + 2 * j;
+        term.inverse.set(site, place, column[i].re);
+        term.inverse.set(site, place + 1, column[i].im);
+      }
+    }
+    return true;
+  }
+};
+
+struct LogDeterminantTerms {
+  SiteTermAccess<exact> term;
+
+  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int site) const {
+    double sum = 0;
+    PLAQOS_UNROLL
+    for (int chirality = 0; chirality < 2; ++chirality) {
+      const CholeskyFactors<double> factors = term.factorise(term.block(site, chirality));
+      double product = 1;
+      PLAQOS_UNROLL
+      for (int k = 0; k < 6; ++k) product *= factors.inverse_pivot(k);
+      sum -= std::log(std::abs(product));
+    }
+    return {sum};
+  }
+};
+
+template <int Length>
+struct LargestTerms {
+  SiteRecords<exact, Length> records;
+
+  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int site) const {
+    double largest = 0;
+    for (int k = 0; k < Length; ++k) largest = std::max(largest, std::abs(records.get(site, k)));
+    return {largest};
+  }
+};
+
+Coordinates site_at(std::int64_t lexicographic, const Coordinates& extents) {
+  Coordinates x{};
+  for (int mu = 0; mu < 4; ++mu) {
+    x[mu] = static_cast<int>(lexicographic % extents[mu]);
+    lexicographic /= extents[mu];
+  }
+  return x;
+}
+
+}  // namespace
+
+template <int Reals>
+BlockField<Reals>::BlockField(const Lattice& lattice, const char* label)
+    : lattice_(lattice), label_(label) {
+  copies_[static_cast<int>(exact)] = lattice.state().allocate(label, 2 * bytes(exact));
+}
+
+template <int Reals>
+std::size_t BlockField<Reals>::bytes(Precision precision) const {
+  const std::size_t words = (2 * Reals * real_bytes(precision) + sizeof(Word) - 1) / sizeof(Word);
+  return words * sizeof(Word) * lattice_.state().geometry.padded_half_volume();
+}
+
+template <int Reals>
+std::byte* BlockField<Reals>::data(Precision precision, int parity) const {
+  Buffer& copy = copies_[static_cast<int>(precision)];
+  if (copy.bytes() == 0) {
+    const LatticeState& lattice = lattice_.state();
+    const int sites = 2 * lattice.geometry.padded_half_volume();
+    const SiteRecords<exact, 2 * Reals> in{data(exact, 0), CacheUse::keep};
+    double factor = 1;
+    if (precision == Precision::fixed16) {
+      fixed_scale_ = reduce<Combine::max, 1>(lattice, "plaqos::measure_blocks", sites,
+                                             LargestTerms<2 * Reals>{in})[0] /
+                     fixed_max;
+      factor = std::isnormal(fixed_scale_) ? 1 / fixed_scale_ : 0;
+    }
+    copy = lattice.allocate(text(label_, " in lower precision"), 2 * bytes(precision));
+    with_precision(precision, [&]<Precision P>() {
+      launch(lattice.queue, "plaqos::round_blocks", sites,
+             RoundRecords<P, 2 * Reals>{{copy.data(), CacheUse::keep}, in, factor});
+    });
+  }
+  return copy.data() + parity * bytes(precision);
+}
+
+template class BlockField<clover_reals>;
+template class BlockField<block_reals>;
+
+std::shared_ptr<const CloverField> make_clover_field(const MatrixField& links, double csw) {
+  auto field = std::make_shared<const CloverField>(links.lattice(), "clover term");
+  links.refresh_halo();
+  const BuildClover build{
+      halo_box(links),
+      links,
+      {{{field->data(exact, 0), CacheUse::keep}, {field->data(exact, 1), CacheUse::keep}}},
+      csw};
+  launch<128>(links.lattice().queue(), "plaqos::build_clover", build.box.geometry.volume, build);
+  return field;
+}
+
+SiteTerm::SiteTerm(const Lattice& on, std::shared_ptr<const CloverField> clover_term,
+                   const WilsonOptions& options)
+    : lattice(on),
+      flavours(options.epsilon ? 2 : 1),
+      diagonal(1 / (2 * options.kappa)),
+      mu(options.mu),
+      epsilon(options.epsilon.value_or(0)),
+      clover(std::move(clover_term)) {
+  if (!clover) {
+    const double square = diagonal * diagonal + mu * mu;
+    require(std::abs(square - epsilon * epsilon) * worst_condition > square,
+            "the site term is singular at every site: 1/(2 kappa)^2 + mu^2 equals epsilon^2");
+    return;
+  }
+  if (options.clover_inverse == CloverInverse::stored) inverse.emplace(lattice, "clover inverse");
+  const LatticeState& state = lattice.state();
+  double from_end = 0;
+  for (const int parity : {0, 1}) {
+    const InvertBlocks invert{state.geometry, {*this, parity, Dagger::no, CacheUse::keep}, parity};
+    from_end = std::max(from_end, reduce<Combine::max, 1>(state, "plaqos::invert_clover",
+                                                          state.geometry.half_volume(), invert)[0]);
+  }
+  require(from_end == 0, "the clover block at site ",
+          comma_list(site_at(lattice.volume() - std::llround(from_end), lattice.extents())),
+          " is singular, or too nearly so to be inverted; change kappa, csw or the twist");
+}
+
+double SiteTerm::trace_log(int parity) const {
+  // The two chiralities of C² + mu² - epsilon² have the determinant of a doublet's site term, and
+  // the squared modulus of that of one flavour.
+  const double share = flavours / 2.0;
+  if (!clover) {
+    const double square = diagonal * diagonal + mu * mu - epsilon * epsilon;
+    return share * 12 * std::log(std::abs(square)) * static_cast<double>(lattice.volume()) / 2;
+  }
+  const LatticeState& state = lattice.state();
+  const LogDeterminantTerms terms{{*this, parity, Dagger::no, CacheUse::keep}};
+  return share * reduce<Combine::sum, 1>(state, "plaqos::clover_trace_log",
+                                         state.geometry.half_volume(), terms)[0];
+}
+
+}  // namespace plaqos::detail

@@ -1,0 +1,180 @@
+#pragma once
+
+#include <plaqos/operators/detail/hop_link_access.hpp>
+#include <plaqos/operators/detail/stencil.hpp>
+#include <plaqos/operators/wilson/detail/site_term_access.hpp>
+#include <plaqos/operators/wilson/detail/spinor_access.hpp>
+
+#include "wilson/kernel_instances.hpp"
+
+namespace plaqos::detail {
+
+/// The sign of gamma_mu in the projector of `hop`, given that of the forward hops.
+template <class Real>
+PLAQOS_INLINE Real projector_sign(int hop, Real forward_sign) {
+  return is_forward(hop) ? forward_sign : -forward_sign;
+}
+
+inline int forward_sign_for(Dagger dagger) { return dagger == Dagger::yes ? 1 : -1; }
+
+/// A WilsonHopCall on links of N reals, for the terms from local sites or those from ghosts. A
+/// thread applies each link and each clover block to `Batch` columns.
+template <Precision P, int N, int Batch, Terms T>
+struct WilsonHop {
+  using Real = RealOf<P>;
+  using Columns = std::array<Spinor<Real>, Batch>;
+
+  Geometry geometry;
+  SiteOrder order;
+  int parity;
+  Spinors<P> out, in, y;
+  GhostVectors<P, 2> ghosts;
+  HopLinkAccess<P, N> links;
+  SiteTermAccess<P> term;
+  Fused fused;
+  Real forward_sign;
+  Real a, b;  ///< a includes the scale of the links
+
+  PLAQOS_INLINE void operator()(int thread) const {
+    const auto [site, group] = order.task<T>(thread);
+    if (site < 0) return;
+    const int first = group * Batch;
+
+    Columns sums = hops(site, first);
+    if (T != Terms::ghost && fused == Fused::inverse_on_sum) add_y(sums, site, first);
+    if (fused == Fused::inverse_on_hop || fused == Fused::inverse_on_sum) {
+      term.template divide<1>(site, sums);
+    }
+    if (fused != Fused::inverse_on_sum) add_y(sums, site, first);
+    PLAQOS_UNROLL
+    for (int s = 0; s < Batch; ++s) out.store(first + s, site, sums[s]);
+  }
+
+  PLAQOS_INLINE Columns hops(int site, int first) const {
+    const Neighbourhood around{geometry, geometry.coordinates(parity, site)};
+    Columns sums{};
+    PLAQOS_UNROLL
+    for (int hop = 0; hop < 8; ++hop) {
+      const int mu = direction_of(hop);
+      const bool from_ghost = around.ghost_layer<1>(hop) >= 0;
+      if (T == Terms::ghost && !from_ghost) continue;
+      // A weight of zero costs less than a branch, across which loads could not move.
+      const Real weight = T != Terms::ghost && from_ghost ? 0 : a;
+      const Real sign = projector_sign(hop, forward_sign);
+      const int neighbour = T == Terms::ghost
+                                ? ghosts.layout.site(hop, 0, geometry.face_index(around.x, mu))
+                                : around.local_site<1>(hop);
+      const ColourMatrix<Real> link = links(geometry, around.x, site, hop);
+      PLAQOS_UNROLL
+      for (int s = 0; s < Batch; ++s) {
+        const HalfSpinor<Real> h = T == Terms::ghost
+                                       ? HalfSpinor<Real>{{ghosts.load(first + s, neighbour, 0),
+                                                           ghosts.load(first + s, neighbour, 1)}}
+                                       : project(in.load(first + s, neighbour), mu, sign);
+        add_projected(sums[s], weight, link * h, mu, sign);
+      }
+    }
+    return sums;
+  }
+
+  PLAQOS_INLINE void add_y(Columns& sums, int site, int first) const {
+    if (b == 0) return;
+    PLAQOS_UNROLL
+    for (int s = 0; s < Batch; ++s) {
+      std::array<Spinor<Real>, 1> added{y.load(first + s, site)};
+      if (T != Terms::ghost && fused == Fused::term_on_added) {
+        term.template multiply<1>(site, added);
+      }
+      sums[s] = sums[s] + b * added[0];
+    }
+  }
+};
+
+/// Projects what the neighbouring ranks need, for all faces and all columns.
+template <Precision P>
+struct PackWilsonFaces {
+  GhostVectors<P, 2> outgoing;
+  Spinors<P> in;
+  const int* sent_sites;
+  RealOf<P> forward_sign;
+
+  PLAQOS_INLINE void operator()(int ghost_site) const {
+    const int site = sent_sites[ghost_site];
+    if (site < 0) return;
+    const int hop = outgoing.layout.face_of(ghost_site);
+    for (int column = 0; column < outgoing.sources; ++column) {
+      const auto h =
+          project(in.load(column, site), direction_of(hop), projector_sign(hop, forward_sign));
+      outgoing.store(column, ghost_site, 0, h.spins[0]);
+      outgoing.store(column, ghost_site, 1, h.spins[1]);
+    }
+  }
+};
+
+template <Precision P, int N, int Batch, Terms T>
+void launch_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call, const SiteOrder& order,
+                       const GhostVectors<P, 2>& ghosts = {}) {
+  using Real = RealOf<P>;
+  const LatticeState& lattice = *call.in.lattice;
+  const HopLinks& links = dirac.links();
+  const SiteTerm& term = dirac.site_term();
+  const int parity = parity_of(call.out.sites);
+  const CacheUse use =
+      cache_use_for(lattice.queue, links.bytes(P) + (term.clover ? term.clover->bytes(P) : 0));
+  const WilsonHop<P, N, Batch, T> kernel{lattice.geometry,
+                                         order,
+                                         parity,
+                                         call.out,
+                                         call.in,
+                                         call.y,
+                                         ghosts,
+                                         {links, parity, use},
+                                         {term, parity, call.dagger, use},
+                                         call.fused,
+                                         static_cast<Real>(forward_sign_for(call.dagger)),
+                                         static_cast<Real>(call.a * links.scale(P)),
+                                         static_cast<Real>(call.b)};
+  const char* label = T == Terms::ghost ? "plaqos::wilson_hop_ghosts" : "plaqos::wilson_hop";
+  // A block and its factors take 66 numbers beside the spinors, and a double takes two registers.
+  constexpr unsigned blocks = P == Precision::float64 ? 2 : Batch > 1 ? 3 : 4;
+  launch<128, blocks>(lattice.queue, label, order.threads(), kernel);
+}
+
+template <Precision P, int N, int Batch>
+void run_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
+  const LatticeState& lattice = *call.in.lattice;
+  const int columns = columns_of(call.in);
+  const SiteOrder everywhere(call.in, 1, columns / Batch);
+  if (!lattice.geometry.any_halo()) {
+    return launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere);
+  }
+
+  FieldSpan by_column = call.in;
+  by_column.sources = columns;
+  const HopHalo<P, 2> halo(by_column, 1);
+  halo.exchange.start([&](const Queue& queue) {
+    launch(
+        queue, "plaqos::pack_wilson_faces", halo.zone.layout().sites(),
+        PackWilsonFaces<P>{halo.outgoing, call.in, halo.zone.sent_sites(parity_of(call.in.sites)),
+                           static_cast<RealOf<P>>(forward_sign_for(call.dagger))});
+  });
+  launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere);
+  halo.exchange.finish();
+  // The result is linear in the hop, so the ghosts' share is simply added to it.
+  const bool inverts = call.fused == Fused::inverse_on_hop || call.fused == Fused::inverse_on_sum;
+  launch_wilson_hop<P, N, 1, Terms::ghost>(
+      dirac,
+      {inverts ? Fused::inverse_on_hop : Fused::nothing, call.dagger, call.out, call.a, call.in, 1},
+      SiteOrder(halo.zone, parity_of(call.out.sites), columns), halo.incoming);
+}
+
+/// The combinations that are built.
+template <Precision P>
+void wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
+  const int reals = reals_of(dirac.links().format());
+  if (reals == 8) return run_wilson_hop<P, 8, 1>(dirac, call);
+  if (reals == 12) return run_wilson_hop<P, 12, 1>(dirac, call);
+  return run_wilson_hop<P, 18, 1>(dirac, call);
+}
+
+}  // namespace plaqos::detail

@@ -1,0 +1,7 @@
+#include "hop.hpp"
+#include "site_term.hpp"
+
+namespace plaqos::detail {
+template void wilson_hop<Precision::fixed16>(const WilsonDirac&, const WilsonHopCall&);
+template void wilson_site_term<Precision::fixed16>(const SiteTerm&, const SiteTermCall&);
+}  // namespace plaqos::detail

@@ -1,0 +1,7 @@
+#include "hop.hpp"
+#include "site_term.hpp"
+
+namespace plaqos::detail {
+template void wilson_hop<Precision::float64>(const WilsonDirac&, const WilsonHopCall&);
+template void wilson_site_term<Precision::float64>(const SiteTerm&, const SiteTermCall&);
+}  // namespace plaqos::detail

@@ -1,0 +1,144 @@
+#include <cmath>
+#include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/core/detail/backend.hpp>
+#include <plaqos/core/detail/precision.hpp>
+#include <plaqos/core/detail/require.hpp>
+#include <plaqos/fields/detail/blas.hpp>
+
+#include "kernel_instances.hpp"
+
+namespace plaqos::detail {
+namespace {
+
+/// With x_q = A_q⁻¹ (b_q + H x_p / 2) put in, M x = b becomes
+///
+///   (A_p - H A_q⁻¹ H / 4) x_p = b_p + H A_q⁻¹ b_q / 2.
+///
+/// That is the asymmetric form; the symmetric one is A_p⁻¹ times it.
+class WilsonSchurForm final : public ReducedSystem {
+ public:
+  WilsonSchurForm(const WilsonDirac& dirac, Sites parity)
+      : dirac_(dirac),
+        p_(parity),
+        q_(opposite(parity)),
+        symmetric_(dirac.options().schur_form == SchurForm::symmetric) {}
+
+  Sites sites() const override { return p_; }
+  bool is_positive() const override { return false; }
+  bool has_one_sided_spectrum() const override { return !dirac_.site_term().is_twisted(); }
+  double residual_ratio() const override {
+    const SiteTerm& term = dirac_.site_term();
+    return symmetric_ ? std::hypot(term.diagonal, term.mu, term.epsilon) : 1;
+  }
+
+  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) override {
+    const FieldSpan hopped = scratch_.like(in, q_);
+    // The adjoint of the symmetric form starts with an inverse. Inside the hop, that would be
+    // computed eight times for each site.
+    const bool inverse_first = symmetric_ && dagger == Dagger::yes;
+    if (inverse_first) dirac_.apply_site_term({Power::inverse, dagger, out, 1, in});
+    dirac_.hop({Fused::inverse_on_hop, dagger, hopped, 1, inverse_first ? out : in});
+    const Fused last = !symmetric_     ? Fused::term_on_added
+                       : inverse_first ? Fused::nothing
+                                       : Fused::inverse_on_hop;
+    dirac_.hop({last, dagger, out, -0.25, hopped, 1, in});
+  }
+
+  void make_right_side(const FieldSpan& c, const FieldSpan& b) override {
+    const FieldSpan divided = scratch_.like(c, q_);
+    dirac_.apply_site_term({Power::inverse, Dagger::no, divided, 1, b.on(q_)});
+    dirac_.hop({symmetric_ ? Fused::inverse_on_sum : Fused::nothing, Dagger::no, c, 0.5, divided, 1,
+                b.on(p_)});
+  }
+
+  void make_solution(const FieldSpan& x, const FieldSpan& y, const FieldSpan& b) override {
+    assign(x.on(p_), y);
+    dirac_.hop({Fused::inverse_on_sum, Dagger::no, x.on(q_), 0.5, y, 1, b.on(q_)});
+  }
+
+ private:
+  const WilsonDirac& dirac_;
+  Sites p_, q_;
+  bool symmetric_;
+  ScratchField scratch_;
+};
+
+WilsonOptions checked(const Communicator& comm, WilsonOptions options) {
+  // Within these limits the squares of the site term stay in the range of single precision.
+  constexpr double largest = 1e6;
+  comm.require_shared("kappa", {options.kappa});
+  require(options.kappa >= 1 / largest && options.kappa <= largest,
+          "kappa must lie between 1e-6 and 1e6, not ", options.kappa);
+  for (const auto& [name, value] : {std::pair{"csw", options.csw},
+                                    {"mu", options.mu},
+                                    {"epsilon", options.epsilon.value_or(0)}}) {
+    comm.require_shared(name, {value});
+    require(std::abs(value) <= largest, name, " must lie between -1e6 and 1e6, not ", value);
+  }
+  comm.require_shared(
+      "the options of a Wilson operator",
+      {options.epsilon ? 1.0 : 0.0, 1.0 * static_cast<int>(options.link_format),
+       1.0 * static_cast<int>(options.clover_inverse), 1.0 * static_cast<int>(options.schur_form)});
+  if (options.clover_inverse == CloverInverse::automatic) {
+    // A GPU waits for memory, and a CPU for arithmetic.
+    options.clover_inverse = runs_on_gpu() ? CloverInverse::dynamic : CloverInverse::stored;
+  }
+  return options;
+}
+
+std::shared_ptr<const HopLinks> make_links(const GaugeField& gauge, const WilsonOptions& options) {
+  using enum LinkFormat;
+  return std::make_shared<HopLinks>(gauge.links(), HopLinkOptions{"gauge links",
+                                                                  1,
+                                                                  SitePhases::none,
+                                                                  options.boundary,
+                                                                  options.link_format,
+                                                                  {reals8, reals12, reals18}});
+}
+
+}  // namespace
+
+WilsonDirac::WilsonDirac(const GaugeField& gauge, const WilsonOptions& options)
+    : options_(checked(gauge.lattice().state().comm, options)),
+      links_(make_links(gauge, options_)),
+      site_term_(gauge.lattice(),
+                 options_.csw != 0 ? make_clover_field(gauge.links(), options_.csw) : nullptr,
+                 options_) {
+  options_.link_format = links_->format();
+}
+
+WilsonDirac::WilsonDirac(const WilsonDirac& other, const WilsonOptions& options)
+    : options_(checked(other.lattice().state().comm, options)),
+      links_(other.links_),
+      site_term_(other.lattice(), other.site_term_.clover, options_) {}
+
+void WilsonDirac::apply_site_term(const SiteTermCall& call) const {
+  with_precision(call.in.precision, [&]<Precision P>() { wilson_site_term<P>(site_term_, call); });
+}
+
+void WilsonDirac::hop(const WilsonHopCall& call) const {
+  if (site_term_.flavours == 1 || call.fused == Fused::nothing) {
+    return with_precision(call.in.precision, [&]<Precision P>() { wilson_hop<P>(*this, call); });
+  }
+  const auto& [fused, dagger, out, a, in, b, y] = call;
+  if (fused == Fused::term_on_added) {
+    if (b != 0) apply_site_term({Power::term, dagger, out, b, y});
+    hop({Fused::nothing, dagger, out, a, in, b != 0 ? 1.0 : 0.0});
+  } else {
+    const bool on_sum = fused == Fused::inverse_on_sum;
+    hop({Fused::nothing, dagger, out, a, in, on_sum ? b : 0, y});
+    apply_site_term({Power::inverse, dagger, out, 1, out, on_sum ? 0 : b, y});
+  }
+}
+
+void WilsonDirac::apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const {
+  for (const Sites p : {Sites::even, Sites::odd}) {
+    hop({Fused::term_on_added, dagger, out.on(p), -0.5, in.on(opposite(p)), 1, in.on(p)});
+  }
+}
+
+std::unique_ptr<ReducedSystem> WilsonDirac::schur_form(Sites parity) const {
+  return std::make_unique<WilsonSchurForm>(*this, parity);
+}
+
+}  // namespace plaqos::detail
