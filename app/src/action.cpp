@@ -11,20 +11,47 @@ const std::vector<std::pair<std::string, BoundaryPhases>> time_boundaries{
 }  // namespace
 
 std::vector<Argument> Action::arguments() {
-  return {{"--action", &action_, "The Dirac operator (default: hisq)", {"hisq", "staggered"}},
+  return {{"--action", &action_, "The Dirac operator (default: hisq)", {"hisq", "staggered", "wilson", "clover", "twisted-clover"}},
           {"--mass", &mass_, "m in M = 2m + D, for hisq and staggered (default: 0.05)"},
           {"--naik-epsilon", &naik_epsilon_, "Correction to the Naik term, for hisq (default: 0)"},
+          {"--kappa", &kappa_, "1/(2 kappa) = 4 + m0; wilson, clover and twisted-clover need it"},
+          {"--csw", &csw_, "Weight of the clover term; clover and twisted-clover need it"},
+          {"--mu", &mu_, "Twisted mass, as in + i mu gamma_5; twisted-clover needs it"},
+          {"--epsilon", &epsilon_, "Makes twisted-clover a doublet with this mass splitting"},
           {"--time-bc", &time_bc_, "Boundary in time (default: antiperiodic)",
            names_of(time_boundaries)}};
 }
 
 void Action::check() const {
-  if (naik_epsilon_ && name() != "hisq")
-    throw Error("--action " + name() + " does not use --naik-epsilon");
+  const bool twisted = name() == "twisted-clover";
+  const bool clover = twisted || name() == "clover";
+  const bool wilson = clover || name() == "wilson";
+  struct Flag {
+    const char* name;
+    bool given, used;
+    Need need;
+  };
+  const std::array<Flag, 6> flags{{{"--mass", mass_.has_value(), !wilson, Need::optional},
+    {"--naik-epsilon", naik_epsilon_.has_value(), name() == "hisq", Need::optional},
+    {"--kappa", kappa_.has_value(), wilson, Need::required},
+    {"--csw", csw_.has_value(), clover, Need::required},
+    {"--mu", mu_.has_value(), twisted, Need::required},
+    {"--epsilon", epsilon_.has_value(), twisted, Need::optional}}};
+  for (const Flag& flag : flags) {
+    if (flag.given && !flag.used) throw Error("--action " + name() + " does not use " + flag.name);
+  }
+  for (const Flag& flag : flags) {
+    if (flag.used && !flag.given && flag.need == Need::required) {
+      throw Error("--action " + name() + " needs " + flag.name);
+    }
+  }
 }
 
 DiracOperator Action::build(const GaugeField& gauge) const {
   const BoundaryPhases boundary = chosen(time_boundaries, time_bc_);
+  if (kappa_) {
+    return Wilson(gauge, {.kappa = *kappa_, .csw = csw_.value_or(0), .mu = mu_.value_or(0), .epsilon = epsilon_, .boundary = boundary});
+  }
   const double mass = mass_.value_or(default_mass);
   if (name() == "staggered") return Staggered(gauge, {.mass = mass, .boundary = boundary});
   return Hisq(gauge,

@@ -17,7 +17,7 @@ class Action {
   std::string name() const { return action_.value_or("hisq"); }
 
   std::optional<std::string> action_, time_bc_;
-  std::optional<double> mass_, naik_epsilon_;
+  std::optional<double> mass_, naik_epsilon_, kappa_, csw_, mu_, epsilon_;
 };
 
 }  // namespace plaqos::app

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <numeric>
 #include <sstream>
 
 #include "action.hpp"
@@ -8,7 +9,7 @@ namespace plaqos::app {
 namespace {
 
 const std::vector<std::pair<std::string, Solver>> solvers{{"auto", Solver::automatic},
-                                                          {"cg", Solver::cg}};
+                                                          {"cg", Solver::cg}, {"bicgstab", Solver::bicgstab}, {"gcr", Solver::gcr}};
 
 const std::vector<std::pair<std::string, SolvePrecision>> precisions{
     {"auto", SolvePrecision::automatic},
@@ -21,6 +22,16 @@ std::string standing(int iterations, double residual) {
   text.precision(2);
   text << "residual " << residual << " after " << iterations << " iterations";
   return text.str();
+}
+
+/// Of the propagator from the origin to itself, for the first flavour.
+void add_traces(Report& report, const FermionField& source, const FermionField& solution) {
+  const std::vector<std::complex<double>> diagonal = dot(source, solution);
+  // gamma_5 is 1 on the first six sources, and -1 on the next six.
+  const auto upper = std::reduce(diagonal.begin(), diagonal.begin() + 6);
+  const auto lower = std::reduce(diagonal.begin() + 6, diagonal.begin() + 12);
+  report.entries.emplace_back("trace_S00", upper + lower);
+  report.entries.emplace_back("trace_gamma5_S00", upper - lower);
 }
 
 class Propagator final : public Command {
@@ -61,7 +72,8 @@ class Propagator final : public Command {
     dirac.lattice().queue().wait();
     const std::chrono::duration<double> setup = std::chrono::steady_clock::now() - start;
 
-    const SolveResult result = solve(dirac, point_source(dirac, {0, 0, 0, 0}), options);
+    const FermionField source = point_source(dirac, {0, 0, 0, 0});
+    const SolveResult result = solve(dirac, source, options);
     const SolveReport& outcome = result.report;
     Report report{{{"dims_xyzt", dirac.lattice().extents()},
                    {"grid", dirac.lattice().grid()},
@@ -71,6 +83,7 @@ class Propagator final : public Command {
                    {"setup_seconds", setup.count()},
                    {"solve_seconds", outcome.seconds},
                    {"correlator", time_slice_norm2(result.solution)}}};
+    if (dirac.kind() != FermionKind::staggered) add_traces(report, source, result.solution);
     if (!outcome.converged) {
       report.failure = "not converged: " + std::string(describe(outcome.reason)) + " (" +
                        standing(outcome.iterations, outcome.true_residual) + ")";

@@ -14,7 +14,7 @@ class Method {
 
   /// Solves A y = c as far as `goal` asks.
   KrylovResult run(ReducedSystem& system, const FieldSpan& y, const FieldSpan& c,
-                   const KrylovGoal& goal) const;
+                   const KrylovGoal& goal);
 
   /// After a round that got nowhere, turns to something safer if the caller left that choice to
   /// us. False if there is nothing left to try.
@@ -23,6 +23,8 @@ class Method {
  private:
   const SolveOptions& options_;
   Precision precision_;
+  bool bicgstab_failed_ = false;  ///< when we had chosen it ourselves
+  bool tried_bicgstab_ = false;   ///< likewise, in the last round
 };
 
 }  // namespace plaqos::detail

@@ -6,7 +6,13 @@
 
 namespace plaqos {
 
-enum class Solver { automatic, cg };
+/// Every method takes every operator.
+enum class Solver {
+  automatic,  ///< BiCGStab for Wilson operators without a twist, and CG if it fails; else CG
+  cg,         ///< on the normal equations, unless the even-odd form is positive already
+  bicgstab,   ///< seldom converges at a light twisted mass
+  gcr         ///< restarted every ten iterations
+};
 
 /// The precision of the iterations. The solution and its residual are double in every case.
 /// `automatic` is the fastest on this back end, and falls back to double if it stalls.

@@ -29,6 +29,26 @@ struct KrylovResult {
 KrylovResult conjugate_gradient(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
                                 const KrylovGoal& goal);
 
+/// For any A: conjugate gradients on A A† z = c, and then y = A† z.
+KrylovResult normal_conjugate_gradient(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
+                                       const KrylovGoal& goal);
+
+/// For any A. It restarts after a breakdown, and gives up once the residual has long stopped
+/// falling. An iteration applies A twice.
+KrylovResult bicgstab(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
+                      const KrylovGoal& goal);
+
+struct GcrOptions {
+  /// Approximates A⁻¹, in the goal's precision. It need not be linear, or the same in each call.
+  LinearOperator* preconditioner = nullptr;
+  /// Iterations between restarts. Each keeps two fields.
+  int cycle_length = 10;
+};
+
+/// Restarted generalised conjugate residuals, for any A.
+KrylovResult flexible_gcr(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
+                          const KrylovGoal& goal, const GcrOptions& options = {});
+
 /// Sums up the reports of single sources.
 SolveReport summarise(std::vector<SourceReport> sources, double seconds);
 

@@ -1,0 +1,144 @@
+#include <plaqos/core/detail/precision.hpp>
+#include <plaqos/core/detail/require.hpp>
+#include <plaqos/operators/wilson/detail/wilson_dirac.hpp>
+
+#include "harness.hpp"
+
+namespace plaqos::perf {
+namespace {
+
+using benchmark::State;
+using enum Precision;
+
+constexpr std::uint64_t seed = 1;
+constexpr double roughness = 0.3;
+
+constexpr WilsonOptions wilson{.kappa = 0.13};
+constexpr WilsonOptions clover{.kappa = 0.13, .csw = 1.769};
+constexpr WilsonOptions twisted{.kappa = 0.13, .csw = 1.769, .mu = 0.01};
+
+template <class T>
+WilsonOptions with(WilsonOptions options, T WilsonOptions::*option, std::type_identity_t<T> value) {
+  options.*option = value;
+  return options;
+}
+
+/// The clover term counts with its 54 reals, whichever way it is inverted.
+Work hop_work(const Wilson& dirac, Precision precision, int sources) {
+  const double sites = static_cast<double>(dirac.lattice().local_volume()) / 2;
+  const bool has_clover = dirac.options().csw != 0;
+  const int reals =
+      8 * detail::reals_of(dirac.options().link_format) + (has_clover ? 2 * detail::clover_reals : 0);
+  const int spinors = sources * components_of(dirac.kind()) / 4;
+  return {sources, sites * spinors * (has_clover ? 1872 : 1320),
+          sites * (reals * detail::real_bytes(precision) +
+                   8 * spinors * detail::vector_bytes(precision))};
+}
+
+/// The first kernel of the even-odd form: the hop, and then the inverse of any clover term. It is
+/// checked against the two apart, in double precision with links of 18 reals and no forced halo.
+void hop(State& state, const WilsonOptions& options, Precision precision, int size, int sources,
+         const LatticeOptions& lattice_options) {
+  const Lattice lattice = hypercube(size, lattice_options);
+  const Wilson dirac(random_gauge(lattice, seed, roughness), options);
+  const FermionField in = random_field(lattice, seed, {dirac.kind(), sources, Sites::odd, precision});
+  const FermionField out(lattice, {dirac.kind(), sources, Sites::even, precision});
+  const auto fused = options.csw != 0 ? detail::Fused::inverse_on_hop : detail::Fused::nothing;
+  const auto run = [&] {
+    static_cast<const detail::WilsonDirac&>(dirac.implementation())
+        .hop({fused, Dagger::no, out.span(), 1, in.span()});
+  };
+  run();
+  {
+    const Lattice plain(lattice.extents());
+    const Wilson exact(random_gauge(plain, seed, roughness),
+                       with(options, &WilsonOptions::link_format, LinkFormat::reals18));
+    FermionField expected(plain, {dirac.kind(), sources, Sites::even});
+    exact.hop(expected, random_field(plain, seed, {dirac.kind(), sources, Sites::odd}));
+    if (options.csw != 0) exact.apply_site_inverse(expected, FermionField(expected));
+    require_close(out, expected, rounding(precision));
+  }
+  measure(state, lattice, hop_work(dirac, precision, sources), run);
+}
+
+void add_hop(const std::string& name, const WilsonOptions& options, Precision precision, int size,
+             int sources, const LatticeOptions& lattice_options = {}) {
+  add(name, name_of(precision), size, sources,
+      [=](State& state) { hop(state, options, precision, size, sources, lattice_options); });
+}
+
+void cg_iteration(State& state, SolvePrecision precision, int size, int sources) {
+  const Lattice lattice = hypercube(size);
+  // Past the critical kappa, so that the solve goes on for as long as it is timed.
+  const Wilson dirac(random_gauge(lattice, seed, roughness),
+                     {.kappa = 0.16, .csw = 1, .mu = 0.001});
+  const FermionField source = random_field(lattice, seed, {dirac.kind(), sources, Sites::even});
+  const SolveOptions options{.solver = Solver::cg, .precision = precision};
+  detail::require(solve(dirac.with_kappa(0.08), source, options).report.converged,
+                  "wrong result: the solve does not converge");
+  const double seconds = seconds_per_iteration(state, dirac, source, options);
+  const Work one = hop_work(dirac, storage_of(precision), sources);
+  report(state, lattice, {sources, 4 * one.flops, 4 * one.least_bytes}, seconds);
+}
+
+/// A whole solve to 1e-10 for a Gaussian source.
+void whole_solve(State& state, const WilsonOptions& options, const SolveOptions& how, int size) {
+  const Lattice lattice = hypercube(size);
+  const Wilson dirac(random_gauge(lattice, seed, roughness), options);
+  const FermionField source = random_field(lattice, seed, {dirac.kind()});
+  SolveReport outcome = solve(dirac, source, how).report;  // also makes the rounded copies
+  for ([[maybe_unused]] auto pass : state) outcome = solve(dirac, source, how).report;
+  detail::require(outcome.converged, "wrong result: the solve does not converge");
+  state.counters["solver_iterations"] = outcome.iterations;
+  report(state, lattice, {}, outcome.seconds);
+}
+
+void add_hops(Precision precision, int size) {
+  for (const int sources : {1, 12}) {
+    add_hop("wilson_hop", wilson, precision, size, sources);
+    add_hop("clover_hop", clover, precision, size, sources);
+    add_hop("twisted_clover_hop", twisted, precision, size, sources);
+  }
+  for (const LinkFormat format : {LinkFormat::reals12, LinkFormat::reals18}) {
+    const std::string suffix = detail::text("_hop_", detail::reals_of(format), "_reals");
+    add_hop("wilson" + suffix, with(wilson, &WilsonOptions::link_format, format), precision, size, 1);
+    add_hop("twisted_clover" + suffix, with(twisted, &WilsonOptions::link_format, format), precision, size, 1);
+  }
+  for (const CloverInverse inverse : {CloverInverse::stored, CloverInverse::dynamic}) {
+    const std::string suffix = inverse == CloverInverse::stored ? "_hop_stored" : "_hop_dynamic";
+    add_hop("clover" + suffix, with(clover, &WilsonOptions::clover_inverse, inverse), precision, size, 1);
+    add_hop("twisted_clover" + suffix, with(twisted, &WilsonOptions::clover_inverse, inverse), precision, size, 1);
+  }
+  add_hop("doublet_hop", with(twisted, &WilsonOptions::epsilon, 0.005), precision, size, 1);
+  add_hop("twisted_clover_hop_halo", twisted, precision, size, 1, {.force_halo = {true, true, true, true}});
+}
+
+void add_solves(SolvePrecision precision, int size) {
+  for (const int sources : {1, 12}) {
+    add("twisted_clover_cg_iteration", name_of(precision), size, sources,
+        [=](State& state) { cg_iteration(state, precision, size, sources); });
+  }
+  const auto add_solve = [&](const char* name, const WilsonOptions& options, Solver solver) {
+    add(name, name_of(precision), size, 1, [=](State& state) {
+      whole_solve(state, options, {.solver = solver, .precision = precision}, size);
+    });
+  };
+  add_solve("clover_cg_solve", clover, Solver::cg);
+  add_solve("clover_bicgstab_solve", clover, Solver::bicgstab);
+  add_solve("clover_gcr_solve", clover, Solver::gcr);
+  add_solve("twisted_clover_cg_solve", twisted, Solver::cg);
+}
+
+const bool registered = [] {
+  for (const int size : {4, 16, 32}) {
+    for (const Precision precision : {float64, float32, fixed16}) add_hops(precision, size);
+    for (const SolvePrecision precision :
+         {SolvePrecision::double_only, SolvePrecision::double_single, SolvePrecision::double_half}) {
+      add_solves(precision, size);
+    }
+  }
+  return true;
+}();
+
+}  // namespace
+}  // namespace plaqos::perf

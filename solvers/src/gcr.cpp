@@ -1,0 +1,151 @@
+// Each iteration takes a direction z, the preconditioned residual, makes its image w = A z
+// orthogonal to the earlier images, and removes that from the residual. A cycle ends with a
+// reliable update: only then are the directions added to y, in double precision.
+
+#include <cmath>
+#include <plaqos/core/detail/precision.hpp>
+#include <plaqos/core/detail/require.hpp>
+
+#include "krylov_updates.hpp"
+#include "standings.hpp"
+
+namespace plaqos::detail {
+namespace {
+
+/// A cycle that takes a smaller share off the squared residual would only repeat itself.
+constexpr double least_gain = 1e-5;
+
+/// How far a squared norm can fall by cancellation and still be more than rounding errors.
+constexpr double deepest_fall(Precision p) {
+  return p == Precision::float64 ? 1e-26 : p == Precision::float32 ? 1e-10 : 1e-6;
+}
+
+class Gcr {
+ public:
+  Gcr(LinearOperator& a, const FieldSpan& y, const FieldSpan& c, const KrylovGoal& goal,
+      const GcrOptions& options)
+      : a_(a),
+        preconditioner_(options.preconditioner),
+        y_(y),
+        c_(c),
+        deepest_fall_(deepest_fall(goal.precision)),
+        standings_(goal, c, deepest_fall_),
+        true_r_("GCR true residual", c, Precision::float64),
+        r_("GCR residual", c, arithmetic_precision(goal.precision)) {
+    for (int k = 0; k < options.cycle_length; ++k) {
+      steps_.push_back({FieldStorage("GCR direction", c, goal.precision),
+                        FieldStorage("GCR image", c, goal.precision),
+                        std::vector<Coefficients>(k)});
+    }
+  }
+
+  KrylovResult run() {
+    set_zero(y_);
+    assign(r_.span, c_);
+    while (standings_.any_active()) {
+      PerSource<double> before{};
+      for (int s = 0; s < c_.sources; ++s) {
+        in_cycle_[s] = standings_.is_active(s);
+        before[s] = standings_.residual(s);
+      }
+      std::size_t length = 0;
+      while (length < steps_.size() && std::count(in_cycle_.begin(), in_cycle_.end(), true) > 0) {
+        iterate(length++);
+        standings_.report_progress();
+      }
+      add_directions(length);
+      reliable_update(before);
+    }
+    return standings_.result();
+  }
+
+ private:
+  struct Step {
+    FieldStorage z, w;
+    std::vector<Coefficients> removed;  ///< A z = w + the sum over earlier j of removed[j] w_j
+    PerSource<double> w_norm2{};
+    Coefficients length{};  ///< of the step along w
+  };
+
+  void iterate(std::size_t k) {
+    Step& step = steps_[k];
+    const FieldSpan& w = step.w.span;
+    if (preconditioner_ == nullptr) {
+      assign(step.z.span, r_.span);
+    } else {
+      assign(w, r_.span);
+      preconditioner_->apply(step.z.span, w, Dagger::no);
+    }
+    a_.apply(w, step.z.span, Dagger::no);
+
+    // Modified Gram-Schmidt. Each pass also finds the next overlap, and the last one that with r.
+    const auto next = [&](std::size_t j) { return j < k ? steps_[j].w.span : r_.span; };
+    Overlap sums = overlap(next(0), w);
+    const PerSource<double> whole = sums.y_norm2;
+    for (std::size_t j = 0; j < k; ++j) {
+      for (int s = 0; s < c_.sources; ++s) {
+        step.removed[j][s] = quotient(s, sums.dot[s], steps_[j].w_norm2[s]);
+      }
+      sums = subtract_and_overlap(next(j + 1), w, step.removed[j], steps_[j].w.span);
+    }
+    step.w_norm2 = sums.y_norm2;
+    for (int s = 0; s < c_.sources; ++s) {
+      const bool is_new = step.w_norm2[s] > deepest_fall_ * whole[s];
+      step.length[s] = is_new ? quotient(s, std::conj(sums.dot[s]), step.w_norm2[s]) : 0;
+    }
+
+    const PerSource<double> residual = subtract_and_overlap(w, r_.span, step.length, w).y_norm2;
+    for (int s = 0; s < c_.sources; ++s) {
+      // A source whose update is due waits for the others, rather than cut their cycle short.
+      if (in_cycle_[s]) {
+        in_cycle_[s] = !standings_.record_iteration(s, residual[s]) && step.length[s] != 0.0;
+      }
+    }
+  }
+
+  std::complex<double> quotient(int s, std::complex<double> dot, double norm2) const {
+    return in_cycle_[s] && is_usable(dot / norm2) ? dot / norm2 : 0;
+  }
+
+  /// Turns the steps along the images into steps along the directions, by back substitution.
+  void add_directions(std::size_t length) {
+    while (length-- > 0) {
+      const Step& step = steps_[length];
+      for (std::size_t j = 0; j < length; ++j) {
+        for (int s = 0; s < c_.sources; ++s) steps_[j].length[s] -= step.removed[j][s] * step.length[s];
+      }
+      assign(y_, coefficients(1), y_, step.length, step.z.span);
+    }
+  }
+
+  void reliable_update(const PerSource<double>& before) {
+    const PerSource<double> after = compute_residual(a_, true_r_.span, y_, c_);
+    assign(r_.span, true_r_.span);
+    for (int s = 0; s < c_.sources; ++s) {
+      if (!standings_.is_active(s)) continue;
+      standings_.record_update(s, after[s]);
+      if (standings_.is_active(s) && after[s] > (1 - least_gain) * before[s]) {
+        standings_.stop(s, StopReason::stagnated);
+      }
+    }
+  }
+
+  LinearOperator& a_;
+  LinearOperator* preconditioner_;
+  const FieldSpan y_, c_;
+  const double deepest_fall_;
+  Standings standings_;
+  const FieldStorage true_r_, r_;
+  std::vector<Step> steps_;
+  PerSource<bool> in_cycle_{};
+};
+
+}  // namespace
+
+KrylovResult flexible_gcr(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
+                          const KrylovGoal& goal, const GcrOptions& options) {
+  require(options.cycle_length > 0, "a cycle of GCR needs at least one iteration");
+  return Gcr(a, y, c, goal, options).run();
+}
+
+}  // namespace plaqos::detail
