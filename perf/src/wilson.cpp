@@ -27,8 +27,8 @@ WilsonOptions with(WilsonOptions options, T WilsonOptions::*option, std::type_id
 Work hop_work(const Wilson& dirac, Precision precision, int sources) {
   const double sites = static_cast<double>(dirac.lattice().local_volume()) / 2;
   const bool has_clover = dirac.options().csw != 0;
-  const int reals =
-      8 * detail::reals_of(dirac.options().link_format) + (has_clover ? 2 * detail::clover_reals : 0);
+  const int reals = 8 * detail::reals_of(dirac.options().link_format) +
+                    (has_clover ? 2 * detail::clover_reals : 0);
   const int spinors = sources * components_of(dirac.kind()) / 4;
   return {sources, sites * spinors * (has_clover ? 1872 : 1320),
           sites * (reals * detail::real_bytes(precision) +
@@ -41,7 +41,8 @@ void hop(State& state, const WilsonOptions& options, Precision precision, int si
          const LatticeOptions& lattice_options) {
   const Lattice lattice = hypercube(size, lattice_options);
   const Wilson dirac(random_gauge(lattice, seed, roughness), options);
-  const FermionField in = random_field(lattice, seed, {dirac.kind(), sources, Sites::odd, precision});
+  const FermionField in =
+      random_field(lattice, seed, {dirac.kind(), sources, Sites::odd, precision});
   const FermionField out(lattice, {dirac.kind(), sources, Sites::even, precision});
   const auto fused = options.csw != 0 ? detail::Fused::inverse_on_hop : detail::Fused::nothing;
   const auto run = [&] {
@@ -56,7 +57,9 @@ void hop(State& state, const WilsonOptions& options, Precision precision, int si
     FermionField expected(plain, {dirac.kind(), sources, Sites::even});
     exact.hop(expected, random_field(plain, seed, {dirac.kind(), sources, Sites::odd}));
     if (options.csw != 0) exact.apply_site_inverse(expected, FermionField(expected));
-    require_close(out, expected, rounding(precision));
+    FermionField moved(plain, expected.shape());
+    moved.import_sites(out.export_sites());
+    require_close(lattice == plain ? out : moved, expected, rounding(precision));
   }
   measure(state, lattice, hop_work(dirac, precision, sources), run);
 }
@@ -76,8 +79,22 @@ void cg_iteration(State& state, SolvePrecision precision, int size, int sources)
   const SolveOptions options{.solver = Solver::cg, .precision = precision};
   detail::require(solve(dirac.with_kappa(0.08), source, options).report.converged,
                   "wrong result: the solve does not converge");
-  const double seconds = seconds_per_iteration(state, dirac, source, options);
-  const Work one = hop_work(dirac, storage_of(precision), sources);
+  // The difference of two solves counts the reliable updates, and not the set-up.
+  const auto seconds_for = [&](int iterations) {
+    const SolveReport outcome =
+        solve(dirac, source, {1e-14, iterations, Solver::cg, precision}).report;
+    detail::require(outcome.iterations == iterations, "the solve ended early");
+    return outcome.seconds;
+  };
+  const int iterations = size > 4 ? 200 : 10;
+  double seconds = 0;
+  while (state.KeepRunningBatch(iterations)) {
+    seconds = (seconds_for(2 * iterations) - seconds_for(iterations)) / iterations;
+  }
+  const Precision sloppy = precision == SolvePrecision::double_half     ? fixed16
+                           : precision == SolvePrecision::double_single ? float32
+                                                                        : float64;
+  const Work one = hop_work(dirac, sloppy, sources);
   report(state, lattice, {sources, 4 * one.flops, 4 * one.least_bytes}, seconds);
 }
 
@@ -101,16 +118,21 @@ void add_hops(Precision precision, int size) {
   }
   for (const LinkFormat format : {LinkFormat::reals12, LinkFormat::reals18}) {
     const std::string suffix = detail::text("_hop_", detail::reals_of(format), "_reals");
-    add_hop("wilson" + suffix, with(wilson, &WilsonOptions::link_format, format), precision, size, 1);
-    add_hop("twisted_clover" + suffix, with(twisted, &WilsonOptions::link_format, format), precision, size, 1);
+    add_hop("wilson" + suffix, with(wilson, &WilsonOptions::link_format, format), precision, size,
+            1);
+    add_hop("twisted_clover" + suffix, with(twisted, &WilsonOptions::link_format, format),
+            precision, size, 1);
   }
   for (const CloverInverse inverse : {CloverInverse::stored, CloverInverse::dynamic}) {
     const std::string suffix = inverse == CloverInverse::stored ? "_hop_stored" : "_hop_dynamic";
-    add_hop("clover" + suffix, with(clover, &WilsonOptions::clover_inverse, inverse), precision, size, 1);
-    add_hop("twisted_clover" + suffix, with(twisted, &WilsonOptions::clover_inverse, inverse), precision, size, 1);
+    add_hop("clover" + suffix, with(clover, &WilsonOptions::clover_inverse, inverse), precision,
+            size, 1);
+    add_hop("twisted_clover" + suffix, with(twisted, &WilsonOptions::clover_inverse, inverse),
+            precision, size, 1);
   }
   add_hop("doublet_hop", with(twisted, &WilsonOptions::epsilon, 0.005), precision, size, 1);
-  add_hop("twisted_clover_hop_halo", twisted, precision, size, 1, {.force_halo = {true, true, true, true}});
+  add_hop("twisted_clover_hop_halo", twisted, precision, size, 1,
+          {.force_halo = {true, true, true, true}});
 }
 
 void add_solves(SolvePrecision precision, int size) {
@@ -133,7 +155,8 @@ const bool registered = [] {
   for (const int size : {4, 16, 32}) {
     for (const Precision precision : {float64, float32, fixed16}) add_hops(precision, size);
     for (const SolvePrecision precision :
-         {SolvePrecision::double_only, SolvePrecision::double_single, SolvePrecision::double_half}) {
+         {SolvePrecision::double_only, SolvePrecision::double_single,
+          SolvePrecision::double_half}) {
       add_solves(precision, size);
     }
   }

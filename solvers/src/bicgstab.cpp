@@ -26,7 +26,7 @@ bool is_lost_in_rounding(const Overlap& sums, int s) { return !(cosine(sums, s) 
 /// The omega that minimises |r - omega t|, from overlap(t, r). A small one would spoil the next
 /// coefficients, so it is enlarged as Sleijpen and van der Vorst advise.
 std::complex<double> step_along(const Overlap& sums, int s) {
-  static const double least_cosine = getenv("LC") ? atof(getenv("LC")) : 0.7;
+  constexpr double least_cosine = 0.7;
   const double size =
       std::max(cosine(sums, s), least_cosine) * std::sqrt(sums.y_norm2[s] / sums.x_norm2[s]);
   return size * std::polar(1.0, std::arg(sums.dot[s]));
@@ -66,7 +66,8 @@ class BiCgStab {
     const Overlap image = overlap(ar_.span, r_.span);
     Coefficients omega{};
     for (int s = 0; s < c_.sources; ++s) {
-      if (standings_.is_active(s) && is_usable(step_along(image, s))) omega[s] = step_along(image, s);
+      if (standings_.is_active(s) && is_usable(step_along(image, s)))
+        omega[s] = step_along(image, s);
     }
     add_two(step_.span, step_.span, alpha, p_.span, omega, r_.span);
     Overlap shadowed = subtract_and_overlap(shadow_.span, r_.span, omega, ar_.span);

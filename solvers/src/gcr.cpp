@@ -112,7 +112,8 @@ class Gcr {
     while (length-- > 0) {
       const Step& step = steps_[length];
       for (std::size_t j = 0; j < length; ++j) {
-        for (int s = 0; s < c_.sources; ++s) steps_[j].length[s] -= step.removed[j][s] * step.length[s];
+        for (int s = 0; s < c_.sources; ++s)
+          steps_[j].length[s] -= step.removed[j][s] * step.length[s];
       }
       assign(y_, coefficients(1), y_, step.length, step.z.span);
     }
