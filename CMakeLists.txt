@@ -6,6 +6,7 @@ option(PLAQOS_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PLAQOS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PLAQOS_BUILD_PERF "Build plaqos-perf" ${PROJECT_IS_TOP_LEVEL})
 option(PLAQOS_WARNINGS_AS_ERRORS "Stop at any compiler warning" OFF)
+option(PLAQOS_NATIVE "Compile host kernels for this machine's processor" OFF)
 option(PLAQOS_REQUIRE_CUDA "Refuse a Kokkos that was built without CUDA" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -36,6 +36,8 @@ function(plaqos_add_sources target folder)
   if(Kokkos_ENABLE_CUDA)
     # Site arithmetic uses std::array and std::bit_cast on the device.
     target_compile_options(${target}_kernels PRIVATE --expt-relaxed-constexpr)
+  elseif(PLAQOS_NATIVE)
+    target_compile_options(${target}_kernels PRIVATE -march=native)
   endif()
   plaqos_set_warnings(${target}_kernels)
   target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_kernels>)
