@@ -24,6 +24,7 @@ if(PLAQOS_REQUIRE_CUDA AND NOT Kokkos_ENABLE_CUDA)
   message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no CUDA back end. Delete the build folder "
                       "and set Kokkos_ROOT to an installation that has one.")
 endif()
+find_package(KokkosKernels REQUIRED)
 include(cmake/PlaqosTargets.cmake)
 
 # Each layer may use only the ones before it.
@@ -35,7 +36,7 @@ add_subdirectory(solvers)
 
 add_library(plaqos_library INTERFACE)
 add_library(Plaqos::plaqos ALIAS plaqos_library)
-target_link_libraries(plaqos_library INTERFACE plaqos_solvers plaqos_kokkos)
+target_link_libraries(plaqos_library INTERFACE plaqos_solvers plaqos_kokkos_kernels)
 
 if(PLAQOS_BUILD_APP)
   add_subdirectory(app)

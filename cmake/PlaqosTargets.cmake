@@ -3,6 +3,14 @@ add_library(plaqos_kokkos INTERFACE)
 target_link_libraries(plaqos_kokkos INTERFACE Kokkos::kokkos)
 target_include_directories(plaqos_kokkos SYSTEM INTERFACE ${Kokkos_INCLUDE_DIRS})
 
+# Debian's Kokkos Kernels comes from Trilinos, under another name and beside Kokkos's headers.
+add_library(plaqos_kokkos_kernels INTERFACE)
+if(TARGET Kokkos::kokkoskernels)
+  target_link_libraries(plaqos_kokkos_kernels INTERFACE Kokkos::kokkoskernels plaqos_kokkos)
+else()
+  target_link_libraries(plaqos_kokkos_kernels INTERFACE trilinos_kokkoskernels plaqos_kokkos)
+endif()
+
 function(plaqos_set_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
   if(PLAQOS_WARNINGS_AS_ERRORS)
@@ -10,38 +18,47 @@ function(plaqos_set_warnings target)
   endif()
 endfunction()
 
+# Compiles further arguments, as the object library `objects`, against `dependency` for `target`.
+function(plaqos_add_kernels target objects dependency)
+  if(NOT ARGN)
+    return()
+  endif()
+  add_library(${objects} OBJECT ${ARGN})
+  target_link_libraries(${objects} PRIVATE ${dependency} MPI::MPI_CXX)
+  target_include_directories(${objects} PRIVATE $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
+  if(Kokkos_ENABLE_CUDA)
+    # Site arithmetic uses std::array and std::bit_cast on the device.
+    target_compile_options(${objects} PRIVATE --expt-relaxed-constexpr)
+  elseif(PLAQOS_NATIVE)
+    target_compile_options(${objects} PRIVATE -march=native)
+  endif()
+  plaqos_set_warnings(${objects})
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
+  target_link_libraries(${target} PRIVATE $<LINK_ONLY:${dependency}>)
+endfunction()
+
 # Gives `target` every source under `folder`. Only files in a `kernels` folder see Kokkos, and so
-# nvcc; the rest go to the host compiler, which is ten times quicker.
+# nvcc; the rest go to the host compiler, which is ten times quicker. Of those files, the ones that
+# name a header or namespace of Kokkos Kernels when CMake runs see that library too.
 function(plaqos_add_sources target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
   set(kernels "")
+  set(linear_algebra "")
   foreach(source IN LISTS sources)
     file(RELATIVE_PATH relative ${CMAKE_CURRENT_SOURCE_DIR} ${source})
-    if(relative MATCHES "(^|/)kernels/")
-      list(APPEND kernels ${source})
-    else()
+    file(STRINGS ${source} uses REGEX "Kokkos(Batched|Blas|Sparse)" LIMIT_COUNT 1)
+    if(NOT relative MATCHES "(^|/)kernels/")
       target_sources(${target} PRIVATE ${source})
+    elseif(uses)
+      list(APPEND linear_algebra ${source})
+    else()
+      list(APPEND kernels ${source})
     endif()
   endforeach()
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   plaqos_set_warnings(${target})
-  if(NOT kernels)
-    return()
-  endif()
-
-  add_library(${target}_kernels OBJECT ${kernels})
-  target_link_libraries(${target}_kernels PRIVATE plaqos_kokkos MPI::MPI_CXX)
-  target_include_directories(${target}_kernels PRIVATE
-                             $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
-  if(Kokkos_ENABLE_CUDA)
-    # Site arithmetic uses std::array and std::bit_cast on the device.
-    target_compile_options(${target}_kernels PRIVATE --expt-relaxed-constexpr)
-  elseif(PLAQOS_NATIVE)
-    target_compile_options(${target}_kernels PRIVATE -march=native)
-  endif()
-  plaqos_set_warnings(${target}_kernels)
-  target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_kernels>)
-  target_link_libraries(${target} PRIVATE $<LINK_ONLY:Kokkos::kokkos>)
+  plaqos_add_kernels(${target} ${target}_kernels plaqos_kokkos ${kernels})
+  plaqos_add_kernels(${target} ${target}_linear_algebra plaqos_kokkos_kernels ${linear_algebra})
 endfunction()
 
 # The library of the current folder; further arguments are what its headers need.
