@@ -9,7 +9,9 @@ namespace plaqos::app {
 namespace {
 
 const std::vector<std::pair<std::string, Solver>> solvers{{"auto", Solver::automatic},
-                                                          {"cg", Solver::cg}, {"bicgstab", Solver::bicgstab}, {"gcr", Solver::gcr}};
+                                                          {"cg", Solver::cg},
+                                                          {"bicgstab", Solver::bicgstab},
+                                                          {"gcr", Solver::gcr}};
 
 const std::vector<std::pair<std::string, SolvePrecision>> precisions{
     {"auto", SolvePrecision::automatic},
@@ -63,6 +65,7 @@ class Propagator final : public Command {
     if (progress.is_visible()) {
       options.progress = [&](int iterations, double residual) {
         progress.show(standing(iterations, residual));
+        return Progress::go_on;
       };
     }
 

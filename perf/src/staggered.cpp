@@ -1,10 +1,10 @@
-#include <chrono>
 #include <plaqos/comm/detail/ghost_zone.hpp>
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/operators/detail/hop_links.hpp>
 #include <plaqos/operators/staggered/detail/smearing_steps.hpp>
 
+#include "cg_timing.hpp"
 #include "harness.hpp"
 
 namespace plaqos::perf {
@@ -111,35 +111,15 @@ void smear_level(State& state, int size) {
   measure(state, lattice, {1, sites * (192 + 8) * 216, sites * 3 * 4 * 144}, [&] { smear(gauge); });
 }
 
-/// Timed from inside a solve, so that reliable updates count and the set-up does not.
 void cg_iteration(State& state, SolvePrecision precision, int size, int sources) {
   const Lattice lattice = hypercube(size);
   const Hisq dirac(random_gauge(lattice, seed, 10), {.mass = 0.001});
   const FermionField source =
       random_field(lattice, seed, {.sources = sources, .sites = Sites::even});
-  const auto seconds_for = [&](int iterations) {
-    std::chrono::steady_clock::time_point start, end;
-    const auto note_time = [&](int done, double /*residual*/) {
-      (done == 1 ? start : end) = std::chrono::steady_clock::now();
-    };
-    const SolveOptions options{.tolerance = 1e-14,
-                               .max_iterations = iterations + 1,
-                               .precision = precision,
-                               .progress = note_time};
-    detail::require(solve(dirac, source, options).report.iterations == iterations + 1,
-                    "the solve ended early");
-    return std::chrono::duration<double>(end - start).count() / iterations;
-  };
   detail::require(solve(dirac.with_mass(0.5), source, {.precision = precision}).report.converged,
                   "wrong result: the solve does not converge");
-  const int iterations = size > 4 ? 200 : 20;
-  double seconds = 0;
-  while (state.KeepRunningBatch(iterations)) seconds = seconds_for(iterations);
-
-  const Precision sloppy = precision == SolvePrecision::double_half     ? fixed16
-                           : precision == SolvePrecision::double_single ? float32
-                                                                        : float64;
-  const Work hop = hop_work(Action::hisq, dirac, sloppy, sources);
+  const double seconds = seconds_per_cg_iteration(state, dirac, source, precision);
+  const Work hop = hop_work(Action::hisq, dirac, storage_of(precision), sources);
   report(state, lattice, {sources, 2 * hop.flops, 2 * hop.least_bytes}, seconds);
 }
 

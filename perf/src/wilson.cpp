@@ -2,6 +2,7 @@
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/operators/wilson/detail/wilson_dirac.hpp>
 
+#include "cg_timing.hpp"
 #include "harness.hpp"
 
 namespace plaqos::perf {
@@ -79,22 +80,8 @@ void cg_iteration(State& state, SolvePrecision precision, int size, int sources)
   const SolveOptions options{.solver = Solver::cg, .precision = precision};
   detail::require(solve(dirac.with_kappa(0.08), source, options).report.converged,
                   "wrong result: the solve does not converge");
-  // The difference of two solves counts the reliable updates, and not the set-up.
-  const auto seconds_for = [&](int iterations) {
-    const SolveReport outcome =
-        solve(dirac, source, {1e-14, iterations, Solver::cg, precision}).report;
-    detail::require(outcome.iterations == iterations, "the solve ended early");
-    return outcome.seconds;
-  };
-  const int iterations = size > 4 ? 200 : 10;
-  double seconds = 0;
-  while (state.KeepRunningBatch(iterations)) {
-    seconds = (seconds_for(2 * iterations) - seconds_for(iterations)) / iterations;
-  }
-  const Precision sloppy = precision == SolvePrecision::double_half     ? fixed16
-                           : precision == SolvePrecision::double_single ? float32
-                                                                        : float64;
-  const Work one = hop_work(dirac, sloppy, sources);
+  const double seconds = seconds_per_cg_iteration(state, dirac, source, precision);
+  const Work one = hop_work(dirac, storage_of(precision), sources);
   report(state, lattice, {sources, 4 * one.flops, 4 * one.least_bytes}, seconds);
 }
 

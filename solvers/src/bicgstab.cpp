@@ -53,7 +53,7 @@ class BiCgStab {
     for (int s = 0; s < c_.sources; ++s) rho_[s] = mark_[s] = standings_.residual(s);
     while (standings_.any_active()) {
       iterate();
-      standings_.report_progress();
+      if (standings_.report_progress() == Progress::stop) reliable_update();
     }
     return standings_.result();
   }

@@ -1,22 +1,45 @@
 #pragma once
 
-#include <plaqos/fields/detail/field_span.hpp>
+#include <climits>
 
-// The vector updates of conjugate gradients, each in one pass over memory.
+#include "standings.hpp"
+
+// The kernels of conjugate gradients. The iterated fields hold the sources in *slots*, with those
+// still active in front, so that finished ones cost nothing.
 
 namespace plaqos::detail {
 
-struct ResidualSums {
-  PerSource<double> norm2;   ///< of the new residual
-  PerSource<double> change;  ///< Re new† (new - old)
+/// What the device keeps between iterations.
+struct CgState {
+  PerSource<Standing> standings;  ///< by source
+  PerSource<int> source_in;       ///< by slot, as are the next two
+  PerSource<double> alpha, beta;
+  /// The iteration after which a reliable update fell due. Later ones that were queued do nothing,
+  /// so the result does not depend on when the host looks.
+  int last_iteration = INT_MAX;
 };
 
-/// r -= alpha ap
-ResidualSums update_residual(const FieldSpan& r, const PerSource<double>& alpha,
-                             const FieldSpan& ap);
+/// By slot. The direction and its image are in the iteration's precision, and the other two in
+/// that of its arithmetic: only what the operator reads and writes gains much from 16 bits.
+struct CgFields {
+  FieldSpan step, r, p, ap;
+};
 
-/// x += alpha p, and then p = r + beta p
-void update_direction(const FieldSpan& x, const PerSource<double>& alpha, const FieldSpan& p,
-                      const PerSource<double>& beta, const FieldSpan& r);
+/// The rest of an iteration once ap = A p, in two kernels: all its sums and coefficients, and then
+/// step += alpha p, r -= alpha ap and p = r + beta p. If a reliable update falls due, r and p are
+/// left for that. On one rank the host does not wait.
+void advance(const CgFields& fields, CgState* on_device, int iteration);
+
+/// y += step, and step = 0.
+void hand_over_steps(const FieldSpan& y, const FieldSpan& step, const PerSource<int>& source_in);
+
+struct TrueResidual {
+  double norm2;
+  std::complex<double> dot_direction;
+};
+
+/// r = c - ay, by slot.
+PerSource<TrueResidual> replace_residual(const CgFields& fields, const FieldSpan& c,
+                                         const FieldSpan& ay, const PerSource<int>& source_in);
 
 }  // namespace plaqos::detail

@@ -51,7 +51,7 @@ class Gcr {
       std::size_t length = 0;
       while (length < steps_.size() && std::count(in_cycle_.begin(), in_cycle_.end(), true) > 0) {
         iterate(length++);
-        standings_.report_progress();
+        if (standings_.report_progress() == Progress::stop) break;
       }
       add_directions(length);
       reliable_update(before);

@@ -1,25 +1,12 @@
 #include <plaqos/solvers/detail/krylov.hpp>
 
 namespace plaqos::detail {
-namespace {
 
-/// A A†
-class NormalOperator final : public LinearOperator {
- public:
-  explicit NormalOperator(LinearOperator& a) : a_(a) {}
-
-  void apply(const FieldSpan& out, const FieldSpan& in, Dagger /*dagger*/) override {
-    const FieldSpan between = scratch_.like(in, in.sites);
-    a_.apply(between, in, Dagger::yes);
-    a_.apply(out, between, Dagger::no);
-  }
-
- private:
-  LinearOperator& a_;
-  ScratchField scratch_;
-};
-
-}  // namespace
+void NormalOperator::apply(const FieldSpan& out, const FieldSpan& in, Dagger /*dagger*/) {
+  const FieldSpan between = scratch_.like(in, in.sites);
+  a_.apply(between, in, Dagger::yes);
+  a_.apply(out, between, Dagger::no);
+}
 
 // Of the two kinds of normal equations, these have the residual of the system that was posed, so
 // CG stops at the right moment.

@@ -10,6 +10,8 @@ std::string_view describe(StopReason reason) {
       return "the iteration limit was reached";
     case StopReason::stagnated:
       return "rounding errors keep the residual from falling further";
+    case StopReason::interrupted:
+      return "the caller stopped the solve";
     default:
       return "the solver broke down; the operator may be singular";
   }

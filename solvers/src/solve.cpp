@@ -9,6 +9,7 @@
 #include <plaqos/fields/detail/blas.hpp>
 
 #include "method.hpp"
+#include "watcher.hpp"
 
 namespace plaqos {
 
@@ -19,9 +20,10 @@ namespace {
 class BatchSolve {
  public:
   BatchSolve(const Dirac& dirac, const FieldSpan& x, const FieldSpan& source,
-             const SolveOptions& options)
+             const SolveOptions& options, Watcher& watcher)
       : dirac_(dirac),
         options_(options),
+        watcher_(watcher),
         method_(options),
         x_(x),
         b_("scaled source", x, Precision::float64),
@@ -46,7 +48,12 @@ class BatchSolve {
       reports_[s].true_residual = initial[s];
       active_[s] = initial[s] > options_.tolerance;
     }
-    while (std::count(active_.begin(), active_.end(), true) > 0) correct();
+    while (std::count(active_.begin(), active_.end(), true) > 0 && !watcher_.has_stopped()) {
+      correct();
+    }
+    for (int s = 0; s < x_.sources; ++s) {
+      if (active_[s]) stop(s, StopReason::interrupted);
+    }
     assign(x_, unscale_, x_);
     return {reports_.data(), static_cast<std::size_t>(x_.sources)};
   }
@@ -100,10 +107,9 @@ class BatchSolve {
       goal.max_iterations[s] = options_.max_iterations - reports_[s].iterations;
       iterations_before = std::max(iterations_before, reports_[s].iterations);
     }
-    if (options_.progress) {
+    if (watcher_.is_watching()) {
       goal.progress = [&](int iterations, double ratio) {
-        x_.lattice->comm.agree(
-            [&] { options_.progress(iterations_before + iterations, ratio * options_.tolerance); });
+        return watcher_.report(iterations_before + iterations, ratio * options_.tolerance);
       };
     }
     assign(c.span, to_unit, c.span);
@@ -124,9 +130,10 @@ class BatchSolve {
       SourceReport& report = reports_[s];
       report.iterations += result.iterations[s];
       stuck[s] = !(reached[s] < report.true_residual / 2);
-      // CG's residual may rise while its error falls, so an interrupted solve is worth keeping.
-      const bool interrupted = result.reason[s] == StopReason::iteration_limit;
-      if (reached[s] < (interrupted ? HUGE_VAL : report.true_residual)) {
+      // CG's residual may rise while its error falls, so a solve cut short is worth keeping.
+      const bool cut_short =
+          result.reason[s] == StopReason::iteration_limit || watcher_.has_stopped();
+      if (reached[s] < (cut_short ? HUGE_VAL : report.true_residual)) {
         assign(x_.slice(s, 1), trial_.span.slice(s, 1));
         report.true_residual = reached[s];
       } else {
@@ -137,7 +144,7 @@ class BatchSolve {
       } else if (report.iterations >= options_.max_iterations) {
         stop(s, StopReason::iteration_limit);
       }
-      stuck[s] = stuck[s] && active_[s];
+      stuck[s] = stuck[s] && active_[s] && !cut_short;
     }
     if (std::count(stuck.begin(), stuck.end(), true) > 0 && !method_.fall_back()) {
       for (int s = 0; s < x_.sources; ++s) {
@@ -155,6 +162,7 @@ class BatchSolve {
 
   const Dirac& dirac_;
   const SolveOptions& options_;
+  Watcher& watcher_;
   Method method_;
   const FieldSpan x_;
   const FieldStorage b_, r_, trial_;
@@ -195,16 +203,11 @@ SolveResult solve_from(const DiracOperator& dirac, const FermionField& source,
     copy(x, *guess);
   }
 
-  // Ranks agree after each call of `progress`, so if one of them has it, all need it.
-  SolveOptions shared = options;
-  double any_progress = options.progress ? 1 : 0;
-  lattice.comm.combine(Combine::max, {&any_progress, 1});
-  if (any_progress > 0 && !options.progress) shared.progress = [](int, double) {};
-
+  Watcher watcher(lattice.comm, options.progress);
   std::vector<SourceReport> reports;
   for_each_batch(x.shape().sources, [&](int first, int count) {
     BatchSolve batch(dirac.implementation(), x.span().slice(first, count),
-                     source.span().slice(first, count), shared);
+                     source.span().slice(first, count), options, watcher);
     const std::span<const SourceReport> done = batch.run();
     reports.insert(reports.end(), done.begin(), done.end());
   });

@@ -12,29 +12,35 @@ constexpr int most_stalls = 3;
 }  // namespace
 
 Standings::Standings(const KrylovGoal& goal, const FieldSpan& c, double update_after_fall)
-    : goal_(goal), update_after_fall_(update_after_fall) {
+    : goal_(goal) {
   const PerSource<double> initial = norm2(c);
   for (int s = 0; s < c.sources; ++s) {
-    states_[s] = {true, goal.residual[s] * goal.residual[s], initial[s], initial[s], initial[s]};
-    stop_if_done(s);
+    states_[s] = {.active = true,
+                  .max_iterations = goal.max_iterations[s],
+                  .update_after_fall = update_after_fall,
+                  .goal = goal.residual[s] * goal.residual[s],
+                  .residual = initial[s],
+                  .peak = initial[s],
+                  .best = initial[s]};
+    stop_if_done(states_[s]);
   }
 }
 
 bool Standings::any_active() const {
-  return std::any_of(states_.begin(), states_.end(), [](const State& s) { return s.active; });
+  return std::any_of(states_.begin(), states_.end(), [](const Standing& s) { return s.active; });
 }
 
-bool Standings::record_iteration(int source, double residual) {
-  State& state = states_[source];
-  state.residual = residual;
-  state.peak = std::max(state.peak, residual);
-  ++result_.iterations[source];
-  return !(residual > state.goal) || residual < update_after_fall_ * state.peak ||
-         result_.iterations[source] >= goal_.max_iterations[source];
+KrylovResult Standings::result() const {
+  KrylovResult result;
+  for (int s = 0; s < most_batch_sources; ++s) {
+    result.iterations[s] = states_[s].iterations;
+    result.reason[s] = states_[s].reason;
+  }
+  return result;
 }
 
 bool Standings::record_update(int source, double true_residual) {
-  State& state = states_[source];
+  Standing& state = states_[source];
   const bool drifted = !(true_residual <= most_drift * state.residual);
   if (true_residual < state.best / most_drift) {
     state.stalls = 0;
@@ -43,33 +49,27 @@ bool Standings::record_update(int source, double true_residual) {
     ++state.stalls;
   }
   state.residual = state.peak = true_residual;
-  stop_if_done(source);
+  stop_if_done(state);
   return drifted;
 }
 
-void Standings::stop(int source, StopReason reason) {
-  states_[source].active = false;
-  result_.reason[source] = reason;
+void Standings::stop_if_done(Standing& state) const {
+  if (state.residual <= state.goal) return state.stop(StopReason::converged);
+  if (!std::isfinite(state.residual)) return state.stop(StopReason::breakdown);
+  if (state.iterations >= state.max_iterations) return state.stop(StopReason::iteration_limit);
+  if (answer_ == Progress::stop) return state.stop(StopReason::interrupted);
+  if (state.stalls >= most_stalls) state.stop(StopReason::stagnated);
 }
 
-void Standings::stop_if_done(int source) {
-  const State& state = states_[source];
-  if (state.residual <= state.goal) return stop(source, StopReason::converged);
-  if (!std::isfinite(state.residual)) return stop(source, StopReason::breakdown);
-  if (result_.iterations[source] >= goal_.max_iterations[source]) {
-    return stop(source, StopReason::iteration_limit);
-  }
-  if (state.stalls >= most_stalls) stop(source, StopReason::stagnated);
-}
-
-void Standings::report_progress() {
+Progress Standings::report_progress() {
   ++batch_iterations_;
-  if (!goal_.progress) return;
+  if (!goal_.progress) return Progress::go_on;
   double worst = 1;
-  for (const State& state : states_) {
+  for (const Standing& state : states_) {
     if (state.active) worst = std::max(worst, state.residual / state.goal);
   }
-  goal_.progress(batch_iterations_, std::sqrt(worst));
+  answer_ = goal_.progress(batch_iterations_, std::sqrt(worst));
+  return answer_;
 }
 
 PerSource<double> compute_residual(LinearOperator& a, const FieldSpan& r, const FieldSpan& y,

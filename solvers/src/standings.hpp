@@ -1,8 +1,38 @@
 #pragma once
 
+#include <plaqos/core/detail/portable.hpp>
 #include <plaqos/solvers/detail/krylov.hpp>
 
 namespace plaqos::detail {
+
+/// Where one source stands. Kernels can keep it too. Residuals are squared.
+struct Standing {
+  bool active = false;
+  StopReason reason = StopReason::converged;
+  int iterations = 0;
+  int max_iterations = 0;
+  double update_after_fall = 0;
+  double goal = 0;
+  double residual = 0;
+  double peak = 0;  ///< since the last reliable update
+  double best = 0;  ///< of the true ones
+  int stalls = 0;
+
+  /// The residual at which a reliable update is due.
+  PLAQOS_INLINE double next_mark() const { return std::max(goal, update_after_fall * peak); }
+
+  /// Counts an iteration that left this residual. True if a reliable update is due.
+  PLAQOS_INLINE bool record_iteration(double new_residual) {
+    residual = new_residual;
+    peak = std::max(peak, residual);
+    return ++iterations >= max_iterations || !(residual > next_mark());
+  }
+
+  PLAQOS_INLINE void stop(StopReason why) {
+    active = false;
+    reason = why;
+  }
+};
 
 /// Where each source of a batch stands, for a method that iterates in low precision and from time
 /// to time makes a *reliable update*: it recomputes the residual in double precision. Only such a
@@ -15,37 +45,30 @@ class Standings {
   bool is_active(int source) const { return states_[source].active; }
   bool any_active() const;
   double residual(int source) const { return states_[source].residual; }
-  const KrylovResult& result() const { return result_; }
+  KrylovResult result() const;
+  PerSource<Standing>& states() { return states_; }
 
-  /// Counts an iteration that left this residual. True if a reliable update is due.
-  bool record_iteration(int source, double residual);
+  bool record_iteration(int source, double residual) {
+    return states_[source].record_iteration(residual);
+  }
 
   /// Takes in a reliable update, and stops the source if it is done. True if the iterated residual
   /// had drifted so far from the true one that the search should start afresh.
   bool record_update(int source, double true_residual);
 
-  void stop(int source, StopReason reason);
+  void stop(int source, StopReason reason) { states_[source].stop(reason); }
 
-  /// Tells the goal's `progress` of one more iteration of the batch.
-  void report_progress();
+  /// Tells the goal's `progress` of one more iteration of the batch. If that answers `stop`, make a
+  /// reliable update: it stops every source.
+  Progress report_progress();
 
  private:
-  struct State {
-    bool active = false;
-    double goal = 0;
-    double residual = 0;
-    double peak = 0;  ///< since the last reliable update
-    double best = 0;  ///< of the true ones
-    int stalls = 0;
-  };
-
-  void stop_if_done(int source);
+  void stop_if_done(Standing& state) const;
 
   const KrylovGoal& goal_;
-  double update_after_fall_;
   int batch_iterations_ = 0;
-  PerSource<State> states_{};
-  KrylovResult result_;
+  Progress answer_ = Progress::go_on;
+  PerSource<Standing> states_{};
 };
 
 /// r = c - A y in double precision; returns |r|².

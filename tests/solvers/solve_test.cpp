@@ -175,8 +175,61 @@ TEST(Solve, BadInputOnOneRankStopsAll) {
 
   SolveOptions interrupted;
   if (rank() == ranks() - 1)
-    interrupted.progress = [](int, double) { throw Error("the caller gave up"); };
+    interrupted.progress = [](int, double) -> Progress { throw Error("the caller gave up"); };
   EXPECT_ERROR(solve(problem.dirac, b, interrupted), "the caller gave up");
+}
+
+TEST(Solve, ACallbackSeesEveryIterationAndChangesNothing) {
+  const Problem problem(0.3, {2, 2, 4, 4});
+  const FermionField b = random_field(problem.lattice, 2, {.sources = 4, .sites = Sites::even});
+  std::vector<int> seen;
+  const auto note = [&](int iterations, double /*residual*/) {
+    seen.push_back(iterations);
+    return Progress::go_on;
+  };
+  const auto watched = solve(problem.dirac, b, {.progress = note});
+  EXPECT_EQ(difference(gather(watched.solution), gather(solve(problem.dirac, b).solution)), 0);
+  ASSERT_EQ(std::ssize(seen), watched.report.iterations);
+  for (int i = 0; i < std::ssize(seen); ++i) EXPECT_EQ(seen[i], i + 1);
+}
+
+TEST(Solve, ACallbackOnOneRankStopsEveryMethodAndKeepsItsWork) {
+  const Problem problem(0.5, {2, 2, 4, 4});
+  const FermionField b = random_field(problem.lattice, 2, {.sources = 13});
+  for (const Solver solver : {Solver::cg, Solver::bicgstab, Solver::gcr}) {
+    SolveOptions options{.solver = solver};
+    if (rank() == ranks() - 1) {
+      options.progress = [](int done, double) {
+        return done < 4 ? Progress::go_on : Progress::stop;
+      };
+    }
+    const SolveReport report = solve(problem.dirac, b, options).report;
+    EXPECT_EQ(report.reason, StopReason::interrupted);
+    EXPECT_EQ(report.iterations, 4);
+    EXPECT_LT(report.sources[0].true_residual, 0.5);
+    EXPECT_EQ(report.sources[12].iterations, 0);
+    EXPECT_EQ(report.sources[12].reason, StopReason::interrupted);
+  }
+}
+
+TEST(Solve, SourcesThatFinishEarlyDropOutWithoutDisturbingTheRest) {
+  const Problem problem(0.2, {2, 2, 4, 4});
+  const FermionField x = random_field(problem.lattice, 2, {.sources = 8});
+  FermionField b = x;
+  problem.dirac.apply(b, x);
+  // The better its guess, the sooner a source is done.
+  const std::array errors{1e-9, 1e-3, 1e-9, 1e-7, 1e-5, 1e-9, 1e-7, 1.0};
+  const Values exact = gather(x), noise = oracle::random_numbers(exact.size(), 3);
+  Values guess = exact;
+  for (std::size_t i = 0; i < guess.size(); ++i)
+    guess[i] += errors[8 * i / guess.size()] * noise[i];
+  for (const SolvePrecision precision : all_solve_precisions) {
+    const auto result = solve(problem.dirac, b, to_field(problem.lattice, guess, {.sources = 8}),
+                              {.precision = precision});
+    EXPECT_TRUE(result.report.converged);
+    EXPECT_LT(difference(gather(result.solution), exact), 1e-8);
+    EXPECT_LT(3 * result.report.sources[0].iterations, result.report.sources[7].iterations);
+  }
 }
 
 TEST(Solve, InterleavedSolvesRepeatBitForBit) {

@@ -17,7 +17,7 @@ struct StaggeredHop {
 
   Geometry geometry;
   SiteOrder order;
-  int parity;
+  int parity, sources;
   SiteVectors<P, 1> out, in, y;
   GhostVectors<P, 1> ghosts;
   HopLinkAccess<P, Near> near_links;
@@ -29,8 +29,12 @@ struct StaggeredHop {
     const auto [site, group] = order.task<T>(thread);
     if (site < 0) return;
     const Neighbourhood around{geometry, geometry.coordinates(parity, site)};
-    const int first_source = group * Batch;
+    // A last group that is short repeats sources of the one before it, but does not store them.
+    const int first_source = Batch == 1 ? group : std::min(group * Batch, sources - Batch);
 
+    // Few terms reach a ghost, so that kernel waits on memory: it asks for y before anything else.
+    Sums early_y{};
+    if constexpr (T == Terms::ghost) early_y[0] = y.load(first_source, site);
     Sums sums{};
     if constexpr (Far > 0) {
       add_hops<3>(sums, far_links, around, site, first_source);
@@ -42,10 +46,13 @@ struct StaggeredHop {
     PLAQOS_UNROLL
     for (int s = 0; s < Batch; ++s) {
       sums[s] = a * sums[s];
-      if (b != 0) sums[s] = sums[s] + b * y.load(first_source + s, site);
+      if (b == 0) continue;
+      sums[s] = sums[s] + b * (T == Terms::ghost ? early_y[s] : y.load(first_source + s, site));
     }
     PLAQOS_UNROLL
-    for (int s = 0; s < Batch; ++s) out.store(first_source + s, site, 0, sums[s]);
+    for (int s = 0; s < Batch; ++s) {
+      if (first_source + s >= group * Batch) out.store(first_source + s, site, 0, sums[s]);
+    }
   }
 
   template <int Reach, class Links>
@@ -101,6 +108,7 @@ void launch_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& c
   const Kernel kernel{lattice.geometry,
                       order,
                       parity,
+                      call.in.sources,
                       SiteVectors<P, 1>(call.out),
                       SiteVectors<P, 1>(call.in),
                       SiteVectors<P, 1>(call.y),
@@ -111,14 +119,24 @@ void launch_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& c
                       static_cast<Real>(call.a * near.scale(P)),
                       static_cast<Real>(call.b)};
   const char* label = T == Terms::ghost ? "plaqos::staggered_hop_ghosts" : "plaqos::staggered_hop";
-  launch<128, 4>(lattice.queue, label, order.threads(), kernel);
+  constexpr int blocks = T == Terms::ghost && P != Precision::float64 ? 8 : 4;
+#ifdef __CUDACC__ //TEMP
+  if constexpr (T == Terms::ghost && P == Precision::float32 && Far == 9) { //TEMP
+    static const int v = getenv("GB") ? atoi(getenv("GB")) : 8; //TEMP
+    if (v == 4) return launch<128, 4>(lattice.queue, label, order.threads(), kernel); //TEMP
+    if (v == 10) return launch<128, 10>(lattice.queue, label, order.threads(), kernel); //TEMP
+    if (v == 12) return launch<128, 12>(lattice.queue, label, order.threads(), kernel); //TEMP
+    if (v == 0) return; //TEMP
+  } //TEMP
+#endif //TEMP
+  launch<128, blocks>(lattice.queue, label, order.threads(), kernel);
 }
 
 template <Precision P, int Near, int Far, int Batch>
 void run_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call) {
   constexpr int reach = Far > 0 ? 3 : 1;
   const LatticeState& lattice = *call.in.lattice;
-  const SiteOrder everywhere(call.in, reach, call.in.sources / Batch);
+  const SiteOrder everywhere(call.in, reach, (call.in.sources + Batch - 1) / Batch);
   if (!lattice.geometry.any_halo()) {
     return launch_staggered_hop<P, Near, Far, Batch, Terms::all>(links, call, everywhere);
   }
@@ -139,7 +157,7 @@ void run_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call
 /// The combinations that are built. Only the default formats share links between sources.
 template <Precision P>
 void staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call) {
-  const bool in_threes = call.in.sources % 3 == 0;
+  const bool in_threes = call.in.sources >= 3;
   if (links.three_link) {
     const int far = reals_of(links.three_link->format());
     if (far == 9 && in_threes) return run_staggered_hop<P, 18, 9, 3>(links, call);

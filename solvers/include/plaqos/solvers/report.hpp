@@ -9,8 +9,12 @@ enum class StopReason {
   converged,        ///< the true residual meets the tolerance
   iteration_limit,  ///< `max_iterations` ran out first
   stagnated,        ///< rounding errors keep the residual from falling further
-  breakdown         ///< the method cannot go on, as when the operator is singular
+  breakdown,        ///< the method cannot go on, as when the operator is singular
+  interrupted       ///< the caller's `progress` asked to stop
 };
+
+/// What a `progress` callback answers.
+enum class Progress { go_on, stop };
 
 /// A phrase for people.
 std::string_view describe(StopReason reason);

@@ -27,7 +27,9 @@ struct SolveOptions {
   SolvePrecision precision = SolvePrecision::automatic;
   /// Called on each rank after each iteration, with the iterations so far and an estimate of the
   /// worst relative residual. Sources are solved twelve at a time, and each batch counts from 0.
-  std::function<void(int iterations, double residual)> progress{};
+  /// If any rank answers `stop`, the solve returns what it has reached. With a callback the host
+  /// waits for the GPU in every iteration, which slows a small lattice; the result is the same.
+  std::function<Progress(int iterations, double residual)> progress{};
 };
 
 struct SolveResult {

@@ -17,7 +17,7 @@ struct KrylovGoal {
   /// In which the operator is applied inside the iteration.
   Precision precision;
   /// If set, gets the iterations so far and the worst ratio of a residual to its goal.
-  std::function<void(int, double)> progress{};
+  std::function<Progress(int, double)> progress{};
 };
 
 struct KrylovResult {
@@ -28,6 +28,17 @@ struct KrylovResult {
 /// Conjugate gradients with reliable updates, for a Hermitian positive A.
 KrylovResult conjugate_gradient(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
                                 const KrylovGoal& goal);
+
+/// A A†
+class NormalOperator final : public LinearOperator {
+ public:
+  explicit NormalOperator(LinearOperator& a) : a_(a) {}
+  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) override;
+
+ private:
+  LinearOperator& a_;
+  ScratchField scratch_;
+};
 
 /// For any A: conjugate gradients on A A† z = c, and then y = A† z.
 KrylovResult normal_conjugate_gradient(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,

@@ -1,0 +1,68 @@
+#include "cg_timing.hpp"
+
+#include <chrono>
+#include <plaqos/core/detail/backend.hpp>
+#include <plaqos/core/detail/require.hpp>
+#include <plaqos/fields/detail/blas.hpp>
+#include <plaqos/solvers/detail/krylov.hpp>
+
+namespace plaqos::perf {
+namespace {
+
+using namespace detail;
+using Clock = std::chrono::steady_clock;
+
+/// Notes the time of its first and its last use. CG waits for the device before both: the first
+/// begins its iterations, and the last is in the reliable update that ends them.
+class TimedOperator final : public LinearOperator {
+ public:
+  TimedOperator(LinearOperator& a, Queue queue) : a_(a), queue_(std::move(queue)) {}
+
+  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) override {
+    if (first_ == Clock::time_point{}) {
+      queue_.wait();
+      first_ = Clock::now();
+    }
+    last_ = Clock::now();
+    a_.apply(out, in, dagger);
+  }
+
+  double seconds() const { return std::chrono::duration<double>(last_ - first_).count(); }
+
+ private:
+  LinearOperator& a_;
+  Queue queue_;
+  Clock::time_point first_, last_;
+};
+
+}  // namespace
+
+Precision storage_of(SolvePrecision precision) {
+  return precision == SolvePrecision::double_half     ? Precision::fixed16
+         : precision == SolvePrecision::double_single ? Precision::float32
+                                                      : Precision::float64;
+}
+
+double seconds_per_cg_iteration(benchmark::State& state, const DiracOperator& dirac,
+                                const FermionField& source, SolvePrecision precision) {
+  const auto system = dirac.implementation().schur_form(Sites::even);
+  NormalOperator normal(*system);
+  LinearOperator& a = system->is_positive() ? *system : static_cast<LinearOperator&>(normal);
+  const FieldStorage y("solution", source.span(), Precision::float64);
+  const auto seconds_for = [&](int iterations) {
+    TimedOperator timed(a, dirac.lattice().queue());
+    const KrylovGoal goal{for_all_sources(1e-15), for_all_sources(iterations),
+                          storage_of(precision)};
+    require(conjugate_gradient(timed, y.span, source.span(), goal).iterations[0] == iterations,
+            "the solve ended early");
+    return timed.seconds() / iterations;
+  };
+
+  const int iterations = runs_on_gpu() && dirac.lattice().extents()[0] > 4 ? 300 : 20;
+  seconds_for(iterations / 10);  // makes the rounded links and the scratch fields
+  double seconds = 0;
+  while (state.KeepRunningBatch(iterations)) seconds = seconds_for(iterations);
+  return seconds;
+}
+
+}  // namespace plaqos::perf
