@@ -1,5 +1,6 @@
 find_package(benchmark REQUIRED)
+find_package(ZLIB REQUIRED)
 
 add_executable(plaqos-perf)
 plaqos_add_sources(plaqos-perf src)
-target_link_libraries(plaqos-perf PRIVATE plaqos_solvers benchmark::benchmark)
+target_link_libraries(plaqos-perf PRIVATE plaqos_solvers benchmark::benchmark ZLIB::ZLIB)

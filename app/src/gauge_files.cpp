@@ -39,6 +39,13 @@ Report::Value verdict(const std::optional<bool>& is_right) {
   return is_right ? Report::Value(*is_right) : Report::Value(nullptr);
 }
 
+/// What the file states and its data bear out.
+std::string verified(const GaugeFileInfo& info) {
+  const bool plaquette_ok = info.plaquette_ok.value_or(false);
+  if (info.checksum_ok.value_or(false)) return plaquette_ok ? "checksum and plaquette" : "checksum";
+  return plaquette_ok ? "plaquette" : "nothing";
+}
+
 }  // namespace
 
 std::vector<Argument> GaugeReader::arguments() {
@@ -107,6 +114,7 @@ Report describe(const GaugeFile& file) {
            {"link_trace", link_trace(file.gauge)},
            {"checksum_ok", verdict(info.checksum_ok)},
            {"plaquette_ok", verdict(info.plaquette_ok)},
+           {"verified", verified(info)},
            {"su3", info.su3_error <= su3_tolerance},
            {"su3_error", info.su3_error}}};
 }

@@ -30,7 +30,7 @@ class Keys {
               "it is truncated, or has no END_HEADER line in its first ", most_header_bytes,
               " bytes");
       const std::string line = upper_case(trimmed(bytes.substr(length_, end - length_)));
-      length_ = end + (bytes.substr(end, 2) == "\r\n" ? 2 : 1);
+      length_ = end + 1;  // an LF after a CR may be the first byte of the links
       if (line == "END_HEADER") return;
       const std::size_t sign = line.find('=');
       if (sign == std::string::npos) continue;

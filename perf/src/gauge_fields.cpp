@@ -1,0 +1,116 @@
+// Reading and making gauge fields.
+
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/core/detail/require.hpp>
+
+#include "harness.hpp"
+
+namespace plaqos::perf {
+namespace {
+
+using benchmark::State;
+using enum GaugeFormat;
+
+/// In TMPDIR, which all ranks must share.
+struct ScratchFile {
+  explicit ScratchFile(const Lattice& lattice)
+      : path(std::filesystem::temp_directory_path() / detail::text("plaqos-perf-", getpid())) {
+    lattice.state().comm.broadcast(path, 0);
+  }
+  ~ScratchFile() { std::remove(path.c_str()); }
+
+  std::string path;
+};
+
+/// What a read is measured against: the bytes pass through a small buffer into zlib's CRC-32.
+void checksum_bytes(const std::string& path) {
+  std::vector<char> piece(1 << 20);
+  std::ifstream file(path, std::ios::binary);
+  uLong crc = 0;
+  while (file.read(piece.data(), std::ssize(piece)).gcount() > 0) {
+    crc = crc32(crc, reinterpret_cast<const Bytef*>(piece.data()), file.gcount());
+  }
+  benchmark::DoNotOptimize(crc);
+}
+
+/// All of `read_gauge`, from the page cache.
+void read_file(State& state, GaugeFormat format, Precision precision, int size) {
+  const Lattice lattice = hypercube(size);
+  const ScratchFile file(lattice);
+  const GaugeField gauge = random_gauge(lattice, 1, 0.3);
+  write_gauge(file.path, gauge, {format, precision});
+  detail::require(std::abs(plaquette(read_gauge(file.path)) - plaquette(gauge)) < 1e-7,
+                  "wrong result: the file has another plaquette");
+  const auto bytes = static_cast<double>(std::filesystem::file_size(file.path));
+  const double seconds = measure(state, lattice, {}, [&] { read_gauge(file.path); });
+  state.counters["GB/s"] = bytes / seconds / 1e9;
+  state.counters["times_checksum"] =
+      seconds / seconds_per_call(lattice, [&] { checksum_bytes(file.path); });
+}
+
+void sweep(State& state, int size) {
+  const Lattice lattice = hypercube(size);
+  GaugeField gauge(lattice);
+  heat_bath(gauge, {.sweeps = 5});
+  detail::require(std::abs(plaquette(gauge) - 0.6) < 0.03, "wrong result: the plaquette is ",
+                  plaquette(gauge));
+  // Each of five updates passes eight times over the links, and multiplies 12 matrices for each.
+  const auto links = static_cast<double>(4 * lattice.local_volume());
+  int done = 5;
+  measure(state, lattice, {.flops = 5 * links * 12 * 216, .least_bytes = 5 * 8 * links * 144},
+          [&] { heat_bath(gauge, {.first_sweep = done++}); });
+}
+
+/// The mean plaquette of 400 sweeps that follow 200, with its error from ten bins.
+void mean_plaquette(State& state, double beta, int size) {
+  constexpr int skipped = 200, bins = 10, bin_sweeps = 40;
+  GaugeField gauge(hypercube(size));
+  heat_bath(gauge, {.beta = beta, .sweeps = skipped});
+  double sum = 0, squares = 0;
+  int done = skipped;
+  while (state.KeepRunningBatch(bins * bin_sweeps)) {
+    for (int bin = 0; bin < bins; ++bin, done += bin_sweeps) {
+      double mean = 0;
+      heat_bath(gauge, {.beta = beta,
+                        .sweeps = bin_sweeps,
+                        .first_sweep = done,
+                        .progress = [&](int /*sweeps*/) { mean += plaquette(gauge) / bin_sweeps; }});
+      sum += mean;
+      squares += mean * mean;
+    }
+  }
+  state.SetLabel(detail::text("plaquette ", sum / bins, " +- ",
+                              std::sqrt((squares - sum * sum / bins) / bins / (bins - 1))));
+}
+
+const bool registered = [] {
+  using enum Precision;
+  for (const int size : {4, 32}) {
+    for (const auto& file : {std::pair{milc, float32},
+                             {nersc, float32},
+                             {nersc, float64},
+                             {ildg, float32},
+                             {ildg, float64},
+                             {openqcd, float64}}) {
+      add(detail::text("read_", format_name(file.first)), name_of(file.second), size, 1,
+          [=](State& state) { read_file(state, file.first, file.second, size); });
+    }
+    add("heat_bath_sweep", "double", size, 1, [=](State& state) { sweep(state, size); });
+  }
+  for (const int size : {4, 24}) {
+    for (const double beta : {5.7, 6.0}) {
+      add(detail::text("plaquette_at_beta_", beta), "double", size, 1,
+          [=](State& state) { mean_plaquette(state, beta, size); });
+    }
+  }
+  return true;
+}();
+
+}  // namespace
+}  // namespace plaqos::perf
