@@ -1,16 +1,3 @@
-# Debian's Kokkos::kokkos leaves out the folder that holds its headers.
-add_library(plaqos_kokkos INTERFACE)
-target_link_libraries(plaqos_kokkos INTERFACE Kokkos::kokkos)
-target_include_directories(plaqos_kokkos SYSTEM INTERFACE ${Kokkos_INCLUDE_DIRS})
-
-# Debian's Kokkos Kernels comes from Trilinos, under another name and beside Kokkos's headers.
-add_library(plaqos_kokkos_kernels INTERFACE)
-if(TARGET Kokkos::kokkoskernels)
-  target_link_libraries(plaqos_kokkos_kernels INTERFACE Kokkos::kokkoskernels plaqos_kokkos)
-else()
-  target_link_libraries(plaqos_kokkos_kernels INTERFACE trilinos_kokkoskernels plaqos_kokkos)
-endif()
-
 function(plaqos_set_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
   if(PLAQOS_WARNINGS_AS_ERRORS)
@@ -64,8 +51,12 @@ endfunction()
 # The library of the current folder; further arguments are what its headers need.
 function(plaqos_add_layer target)
   add_library(${target} STATIC)
-  target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_link_libraries(${target} PUBLIC ${ARGN})
   plaqos_add_sources(${target} src)
+  if(PLAQOS_INSTALL)
+    install(TARGETS ${target} EXPORT Plaqos INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(DIRECTORY include/ TYPE INCLUDE)
+  endif()
 endfunction()

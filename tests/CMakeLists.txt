@@ -74,3 +74,10 @@ if(PLAQOS_BUILD_PERF)
   # Benchmarks check their results, so their smallest sizes are run; no time is judged.
   plaqos_add_test(benchmarks_run 1 $<TARGET_FILE:plaqos-perf> --benchmark_filter=/4/)
 endif()
+if(PLAQOS_BUILD_APP AND PLAQOS_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  configure_file(package/settings.cmake.in package/settings.cmake @ONLY)
+  foreach(script moved_install subproject)
+    plaqos_add_test(package_${script} 1 ${CMAKE_COMMAND} -D BUILD=${PROJECT_BINARY_DIR}
+                    -P ${CMAKE_CURRENT_SOURCE_DIR}/package/${script}.cmake)
+  endforeach()
+endif()

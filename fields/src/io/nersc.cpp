@@ -30,7 +30,9 @@ class Keys {
               "it is truncated, or has no END_HEADER line in its first ", most_header_bytes,
               " bytes");
       const std::string line = upper_case(trimmed(bytes.substr(length_, end - length_)));
-      length_ = end + 1;  // an LF after a CR may be the first byte of the links
+      // Where lines end in CR alone, an LF after the last is the first byte of the links.
+      const bool is_pair = bytes.substr(end, 2) == "\r\n" && (length_ == 0 || bytes[length_ - 1] == '\n');
+      length_ = end + (is_pair ? 2 : 1);
       if (line == "END_HEADER") return;
       const std::size_t sign = line.find('=');
       if (sign == std::string::npos) continue;
