@@ -44,7 +44,7 @@ function(plaqos_add_sources target folder)
   endforeach()
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   plaqos_set_warnings(${target})
-  plaqos_add_kernels(${target} ${target}_kernels plaqos_kokkos ${kernels})
+  plaqos_add_kernels(${target} ${target}_kernels Kokkos::kokkos ${kernels})
   plaqos_add_kernels(${target} ${target}_linear_algebra plaqos_kokkos_kernels ${linear_algebra})
 endfunction()
 
