@@ -77,10 +77,11 @@ void mean_plaquette(State& state, double beta, int size) {
   while (state.KeepRunningBatch(bins * bin_sweeps)) {
     for (int bin = 0; bin < bins; ++bin, done += bin_sweeps) {
       double mean = 0;
-      heat_bath(gauge, {.beta = beta,
-                        .sweeps = bin_sweeps,
-                        .first_sweep = done,
-                        .progress = [&](int /*sweeps*/) { mean += plaquette(gauge) / bin_sweeps; }});
+      heat_bath(gauge,
+                {.beta = beta,
+                 .sweeps = bin_sweeps,
+                 .first_sweep = done,
+                 .progress = [&](int /*sweeps*/) { mean += plaquette(gauge) / bin_sweeps; }});
       sum += mean;
       squares += mean * mean;
     }

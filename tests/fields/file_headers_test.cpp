@@ -86,8 +86,8 @@ TEST(HeadersAlone, NerscLinksMayBeginWithBytesThatLookLikeBlanks) {
   bytes.back() = ' ';
   EXPECT_EQ(parse(bytes).data_offset, start);
   EXPECT_EQ(parse(bytes + '\n').data_offset, start);
-  // Here the last line ends in CR alone, and the first byte of the links makes it look like CR LF.
-  bytes[start - 1] = '\r';
+  // Now lines end in CR alone, and the first byte of the links makes the last look like CR LF.
+  std::replace(bytes.begin(), bytes.begin() + start, '\n', '\r');
   EXPECT_EQ(parse(bytes).data_offset, start);
 }
 

@@ -151,7 +151,8 @@ TEST_F(Files, NpyHoldsTheWholeLatticeInCOrder) {
 
   Values one = oracle::random_numbers(3 * box.volume(), 3);
   const auto read_one = [&] {
-    const std::string header = "{'descr': '>c8', 'fortran_order': False, 'shape': (" + sites + ",3)}";
+    const std::string header =
+        "{'descr': '>c8', 'fortran_order': False, 'shape': (" + sites + ",3)}";
     put_file(path, oracle::npy_file(header, oracle::number_bytes(one, 32, endian::big)));
     return gather(read_npy_fermions(path, lattice));
   };
@@ -200,8 +201,8 @@ TEST_F(FilesAlone, AFlippedBitIsNoticedInEveryLayout) {
     SCOPED_TRACE(layout.name());
     std::string bytes = file_of(layout);
     const bool has_checksum = layout.format != "openqcd" && layout.format != "ddalphaamg";
-    // Without a checksum only a change that moves the plaquette shows: this one is 2^-20 of a number.
-    bytes[bytes.find(link_bytes(box, links, layout)) + 804] ^= 1;
+    // In a file without a checksum this is 2^-16 of a number: too little for the test of SU(3).
+    bytes[bytes.find(link_bytes(box, links, layout)) + 804] ^= 0x10;
     EXPECT_ERROR(read(bytes), has_checksum ? "wrong checksum" : "wrong plaquette");
   }
 }
@@ -322,7 +323,9 @@ TEST(FilesReference, EveryFileGivesItsStatedValues) {
         EXPECT_ERROR(read_gauge(path), "states 46b62a47 1a24b4ac, and its data give 43335eb8");
         options.on_mismatch = OnMismatch::read_on;
       }
-      if (is("su3", 0)) EXPECT_ERROR(read_gauge(path), "not in SU(3)");
+      if (is("su3", 0)) {
+        EXPECT_ERROR(read_gauge(path), "not in SU(3)");
+      }
       options.links = ReadLinks::as_stored;
 
       const auto [gauge, info] = read_gauge_file(path, MPI_COMM_WORLD, options);

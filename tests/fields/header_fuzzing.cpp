@@ -50,7 +50,9 @@ bool is_accepted(std::string_view bytes) {
   const FileBytes file = in_memory(bytes);
   if (bytes.starts_with('\x93')) return succeeds([&] { parse_as_npy(file); });
   return succeeds([&] { parse_as_gauge(file, {}); }) ||
-         (is_lime(bytes) && succeeds([&] { parse_as_gauge(file, {.extents = {{2, 2, 2, 2}}}); }));
+         (is_lime(bytes) && succeeds([&] {
+            parse_as_gauge(file, {.extents = {{2, 2, 2, 2}}});
+          }));
 }
 
 }  // namespace plaqos::test

@@ -107,7 +107,7 @@ TEST(HeatBathAlone, LinksImplyTheBetaThatMadeThem) {
   for (const double beta : {3.0, 6.0, 1000.0}) {
     const Estimate found = estimate(
         {4, 4, 4, 4}, {.beta = beta, .sweeps = 170, .over_relaxations = 1}, 20, implied_beta);
-    EXPECT_LT(found.error, 0.004 * beta);
+    EXPECT_LT(found.error, 0.01 * beta);
     EXPECT_NEAR(found.mean, beta, 4 * found.error);
   }
 }

@@ -31,7 +31,8 @@ class Keys {
               " bytes");
       const std::string line = upper_case(trimmed(bytes.substr(length_, end - length_)));
       // Where lines end in CR alone, an LF after the last is the first byte of the links.
-      const bool is_pair = bytes.substr(end, 2) == "\r\n" && (length_ == 0 || bytes[length_ - 1] == '\n');
+      const bool is_pair =
+          bytes.substr(end, 2) == "\r\n" && (length_ == 0 || bytes[length_ - 1] == '\n');
       length_ = end + (is_pair ? 2 : 1);
       if (line == "END_HEADER") return;
       const std::size_t sign = line.find('=');
