@@ -11,7 +11,10 @@ const std::vector<std::pair<std::string, BoundaryPhases>> time_boundaries{
 }  // namespace
 
 std::vector<Argument> Action::arguments() {
-  return {{"--action", &action_, "The Dirac operator (default: hisq)", {"hisq", "staggered", "wilson", "clover", "twisted-clover"}},
+  return {{"--action",
+           &action_,
+           "The Dirac operator (default: hisq)",
+           {"hisq", "staggered", "wilson", "clover", "twisted-clover"}},
           {"--mass", &mass_, "m in M = 2m + D, for hisq and staggered (default: 0.05)"},
           {"--naik-epsilon", &naik_epsilon_, "Correction to the Naik term, for hisq (default: 0)"},
           {"--kappa", &kappa_, "1/(2 kappa) = 4 + m0; wilson, clover and twisted-clover need it"},
@@ -31,12 +34,13 @@ void Action::check() const {
     bool given, used;
     Need need;
   };
-  const std::array<Flag, 6> flags{{{"--mass", mass_.has_value(), !wilson, Need::optional},
-    {"--naik-epsilon", naik_epsilon_.has_value(), name() == "hisq", Need::optional},
-    {"--kappa", kappa_.has_value(), wilson, Need::required},
-    {"--csw", csw_.has_value(), clover, Need::required},
-    {"--mu", mu_.has_value(), twisted, Need::required},
-    {"--epsilon", epsilon_.has_value(), twisted, Need::optional}}};
+  const std::array<Flag, 6> flags{
+      {{"--mass", mass_.has_value(), !wilson, Need::optional},
+       {"--naik-epsilon", naik_epsilon_.has_value(), name() == "hisq", Need::optional},
+       {"--kappa", kappa_.has_value(), wilson, Need::required},
+       {"--csw", csw_.has_value(), clover, Need::required},
+       {"--mu", mu_.has_value(), twisted, Need::required},
+       {"--epsilon", epsilon_.has_value(), twisted, Need::optional}}};
   for (const Flag& flag : flags) {
     if (flag.given && !flag.used) throw Error("--action " + name() + " does not use " + flag.name);
   }
@@ -50,7 +54,11 @@ void Action::check() const {
 DiracOperator Action::build(const GaugeField& gauge) const {
   const BoundaryPhases boundary = chosen(time_boundaries, time_bc_);
   if (kappa_) {
-    return Wilson(gauge, {.kappa = *kappa_, .csw = csw_.value_or(0), .mu = mu_.value_or(0), .epsilon = epsilon_, .boundary = boundary});
+    return Wilson(gauge, {.kappa = *kappa_,
+                          .csw = csw_.value_or(0),
+                          .mu = mu_.value_or(0),
+                          .epsilon = epsilon_,
+                          .boundary = boundary});
   }
   const double mass = mass_.value_or(default_mass);
   if (name() == "staggered") return Staggered(gauge, {.mass = mass, .boundary = boundary});
