@@ -1,6 +1,7 @@
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/operators/wilson/detail/wilson_dirac.hpp>
+#include <utility>
 
 #include "cg_timing.hpp"
 #include "harness.hpp"
@@ -38,9 +39,8 @@ Work hop_work(const Wilson& dirac, Precision precision, int sources) {
 
 /// The first kernel of the even-odd form: the hop, and then the inverse of any clover term. It is
 /// checked against the two apart, in double precision with links of 18 reals and no forced halo.
-void hop(State& state, const WilsonOptions& options, Precision precision, int size, int sources,
-         const LatticeOptions& lattice_options) {
-  const Lattice lattice = hypercube(size, lattice_options);
+void hop(State& state, const Lattice& lattice, const WilsonOptions& options, Precision precision,
+         int sources) {
   const Wilson dirac(random_gauge(lattice, seed, roughness), options);
   const FermionField in =
       random_field(lattice, seed, {dirac.kind(), sources, Sites::odd, precision});
@@ -58,17 +58,24 @@ void hop(State& state, const WilsonOptions& options, Precision precision, int si
     FermionField expected(plain, {dirac.kind(), sources, Sites::even});
     exact.hop(expected, random_field(plain, seed, {dirac.kind(), sources, Sites::odd}));
     if (options.csw != 0) exact.apply_site_inverse(expected, FermionField(expected));
-    FermionField moved(plain, expected.shape());
-    moved.import_sites(out.export_sites());
-    require_close(lattice == plain ? out : moved, expected, rounding(precision));
+    if (lattice == plain) {
+      require_close(out, expected, rounding(precision));
+    } else {
+      FermionField moved(plain, expected.shape());
+      moved.import_sites(out.export_sites());
+      require_close(moved, expected, rounding(precision));
+    }
   }
-  measure(state, lattice, hop_work(dirac, precision, sources), run);
+  const double seconds = measure(state, lattice, hop_work(dirac, precision, sources), run);
+  state.counters["ps_per_site"] =
+      2e12 * seconds / sources / static_cast<double>(lattice.local_volume());
 }
 
 void add_hop(const std::string& name, const WilsonOptions& options, Precision precision, int size,
              int sources, const LatticeOptions& lattice_options = {}) {
-  add(name, name_of(precision), size, sources,
-      [=](State& state) { hop(state, options, precision, size, sources, lattice_options); });
+  add(name, name_of(precision), size, sources, [=](State& state) {
+    hop(state, hypercube(size, lattice_options), options, precision, sources);
+  });
 }
 
 void cg_iteration(State& state, SolvePrecision precision, int size, int sources) {
@@ -85,16 +92,20 @@ void cg_iteration(State& state, SolvePrecision precision, int size, int sources)
   report(state, lattice, {sources, 4 * one.flops, 4 * one.least_bytes}, seconds);
 }
 
-/// A whole solve to 1e-10 for a Gaussian source.
-void whole_solve(State& state, const WilsonOptions& options, const SolveOptions& how, int size) {
+/// A whole solve to a true residual of 1e-10, for Gaussian sources on quenched links.
+void solution(State& state, const WilsonOptions& options, SolveOptions how, int size, int sources) {
   const Lattice lattice = hypercube(size);
-  const Wilson dirac(random_gauge(lattice, seed, roughness), options);
-  const FermionField source = random_field(lattice, seed, {dirac.kind()});
-  SolveReport outcome = solve(dirac, source, how).report;  // also makes the rounded copies
+  GaugeField gauge(lattice);
+  heat_bath(gauge, {.beta = 6.0, .seed = seed, .sweeps = 30});
+  const Wilson dirac(gauge, options);
+  const FermionField source = random_field(lattice, seed, {dirac.kind(), sources});
+  const int max_iterations = std::exchange(how.max_iterations, 1);
+  SolveReport outcome = solve(dirac, source, how).report;  // makes the rounded copies of the links
+  how.max_iterations = max_iterations;
   for ([[maybe_unused]] auto pass : state) outcome = solve(dirac, source, how).report;
   detail::require(outcome.converged, "wrong result: the solve does not converge");
   state.counters["solver_iterations"] = outcome.iterations;
-  report(state, lattice, {}, outcome.seconds);
+  report(state, lattice, {sources}, outcome.seconds);
 }
 
 void add_hops(Precision precision, int size) {
@@ -104,38 +115,48 @@ void add_hops(Precision precision, int size) {
     add_hop("twisted_clover_hop", twisted, precision, size, sources);
   }
   for (const LinkFormat format : {LinkFormat::reals12, LinkFormat::reals18}) {
-    const std::string suffix = detail::text("_hop_", detail::reals_of(format), "_reals");
-    add_hop("wilson" + suffix, with(wilson, &WilsonOptions::link_format, format), precision, size,
-            1);
-    add_hop("twisted_clover" + suffix, with(twisted, &WilsonOptions::link_format, format),
-            precision, size, 1);
+    add_hop(detail::text("wilson_hop_", detail::reals_of(format), "_reals"),
+            with(wilson, &WilsonOptions::link_format, format), precision, size, 1);
   }
-  for (const CloverInverse inverse : {CloverInverse::stored, CloverInverse::dynamic}) {
-    const std::string suffix = inverse == CloverInverse::stored ? "_hop_stored" : "_hop_dynamic";
-    add_hop("clover" + suffix, with(clover, &WilsonOptions::clover_inverse, inverse), precision,
+  for (const auto& [name, options] :
+       {std::pair{"clover_hop_stored", clover}, std::pair{"twisted_clover_hop_stored", twisted}}) {
+    add_hop(name, with(options, &WilsonOptions::clover_inverse, CloverInverse::stored), precision,
             size, 1);
-    add_hop("twisted_clover" + suffix, with(twisted, &WilsonOptions::clover_inverse, inverse),
-            precision, size, 1);
   }
   add_hop("doublet_hop", with(twisted, &WilsonOptions::epsilon, 0.005), precision, size, 1);
   add_hop("twisted_clover_hop_halo", twisted, precision, size, 1,
           {.force_halo = {true, true, true, true}});
 }
 
+void add_other_shapes(Precision precision) {
+  for (const auto& [name, options] :
+       {std::pair{"wilson_hop", wilson}, std::pair{"twisted_clover_hop", twisted}}) {
+    add_hop(name, options, precision, 48, 1);
+    add(name + std::string("_t64"), name_of(precision), 24, 1,
+        [precision, action = options](State& state) {
+          hop(state, Lattice({24, 24, 24, 64}), action, precision, 1);
+        });
+  }
+}
+
 void add_solves(SolvePrecision precision, int size) {
+  const auto add_solution = [&](const char* name, const WilsonOptions& options, Solver solver,
+                                int sources) {
+    add(name, name_of(precision), size, sources, [=](State& state) {
+      solution(state, options, {.solver = solver, .precision = precision}, size, sources);
+    });
+  };
+  // At this beta and csw, the critical kappa is 0.1352.
+  constexpr WilsonOptions maximal_twist{.kappa = 0.1352, .csw = 1.769, .mu = 0.02};
+  constexpr WilsonOptions untwisted{.kappa = 0.1335, .csw = 1.769};
   for (const int sources : {1, 12}) {
     add("twisted_clover_cg_iteration", name_of(precision), size, sources,
         [=](State& state) { cg_iteration(state, precision, size, sources); });
+    add_solution("twisted_clover_solution", maximal_twist, Solver::automatic, sources);
   }
-  const auto add_solve = [&](const char* name, const WilsonOptions& options, Solver solver) {
-    add(name, name_of(precision), size, 1, [=](State& state) {
-      whole_solve(state, options, {.solver = solver, .precision = precision}, size);
-    });
-  };
-  add_solve("clover_cg_solve", clover, Solver::cg);
-  add_solve("clover_bicgstab_solve", clover, Solver::bicgstab);
-  add_solve("clover_gcr_solve", clover, Solver::gcr);
-  add_solve("twisted_clover_cg_solve", twisted, Solver::cg);
+  add_solution("clover_cg_solution", untwisted, Solver::cg, 1);
+  add_solution("clover_bicgstab_solution", untwisted, Solver::bicgstab, 1);
+  add_solution("clover_gcr_solution", untwisted, Solver::gcr, 1);
 }
 
 const bool registered = [] {
@@ -147,6 +168,7 @@ const bool registered = [] {
       add_solves(precision, size);
     }
   }
+  for (const Precision precision : {float64, float32, fixed16}) add_other_shapes(precision);
   return true;
 }();
 
