@@ -178,11 +178,13 @@ TEST(FilePieces, PartsLargerThanTheBufferRoundTrip) {
 }
 
 TEST_F(FilesAlone, RoundedLinksComeBackToSu3AndFullOnesAreUntouched) {
+  EXPECT_EQ(difference(gather(read(file_of({"nersc", 64})).gauge), links), 0);
+  links = oracle::combined(1, links, 1e-6, oracle::random_numbers(links.size(), 2));
+  for (int k = 0; k < 3; ++k) links[k] *= 1 + 0.35 * su3_tolerance;  // just within the limit
   GaugeField expected = to_gauge(lattice, oracle::rounded(links, 32));
   reunitarise(expected);
   EXPECT_LT(difference(gather(read(file_of({"milc", 32})).gauge), gather(expected)), 1e-15);
-  EXPECT_GT(difference(gather(expected), oracle::rounded(links, 32)), 1e-9);
-  EXPECT_EQ(difference(gather(read(file_of({"nersc", 64})).gauge), links), 0);
+  EXPECT_GT(difference(gather(expected), oracle::rounded(links, 32)), 1e-5);
 }
 
 TEST_F(FilesAlone, HardCase35HeadersStateThePlaquetteOfTheStoredLinks) {

@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <plaqos/core/detail/buffer.hpp>
 #include <plaqos/core/detail/kokkos_version.hpp>
 #include <plaqos/core/detail/require.hpp>
@@ -9,11 +11,20 @@ namespace {
 template <class MemorySpace>
 using Bytes = Kokkos::View<unsigned char*, MemorySpace>;
 
+/// Touching a field for the first time costs more than filling it, unless its pages are large.
+[[maybe_unused]] void ask_for_large_pages(void* data, std::size_t bytes) {
+  constexpr std::size_t page = std::size_t{2} << 20;
+  if (std::align(page, page, data, bytes)) madvise(data, bytes / page * page, MADV_HUGEPAGE);
+}
+
 template <class MemorySpace>
 std::shared_ptr<std::byte> allocate(const Queue& queue, const std::string& label,
                                     std::size_t bytes) {
   auto view = std::make_shared<Bytes<MemorySpace>>(
       Kokkos::view_alloc(Kokkos::WithoutInitializing, "plaqos::" + label), bytes);
+  if constexpr (std::is_same_v<MemorySpace, Kokkos::HostSpace>) {
+    ask_for_large_pages(view->data(), bytes);
+  }
   Kokkos::deep_copy(queue.state().space, *view, 0);
   return {view, reinterpret_cast<std::byte*>(view->data())};
 }

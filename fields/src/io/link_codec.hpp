@@ -11,6 +11,7 @@ namespace plaqos::detail {
 /// as they are stored, and are converted there. Only the constructor is collective.
 class LinkCodec {
  public:
+  /// `su3` is right only for links within `su3_tolerance` of SU(3).
   enum class Projection { none, su3 };
 
   LinkCodec(const MatrixField& links, const LinkEncoding& encoding, SharedFile::Access access);

@@ -66,6 +66,9 @@ struct LinkFinder {
   }
 };
 
+/// 1 / sqrt(1 + x), to rounding for |x| up to `su3_tolerance`, and without a slow division.
+PLAQOS_INLINE double inverse_root(double x) { return 1 + x * (-0.5 + x * (0.375 - 0.3125 * x)); }
+
 template <class Real>
 struct DecodeLinks {
   LinkFinder finder;
@@ -89,11 +92,19 @@ struct DecodeLinks {
     if (!place.is_local) return {0};
     const BitsOf<Real>* words = piece + 6 * finder.encoding.rows * link;
     const ColourVector<double> a = row(words), b = row(words + 6), cross = third_row(a, b);
-    const Matrix u{{a, b, finder.encoding.rows == 3 ? row(words + 12) : cross}};
-    links.store(place.mu, place.site,
-                projection == LinkCodec::Projection::su3 ? reunitarised(u) : u);
-    return {norm2(Complex<double>{norm2(a) - 1, norm2(b) - 1}) + norm2(dot(a, b)) +
-            norm2(u[2] - cross)};
+    const ColourVector<double> c = finder.encoding.rows == 3 ? row(words + 12) : cross;
+    const double a_excess = norm2(a) - 1, b_excess = norm2(b) - 1;
+    const Complex<double> overlap = dot(a, b);
+    Matrix u{{a, b, c}};
+    if (projection == LinkCodec::Projection::su3) {
+      // Gram-Schmidt as in `reunitarised`, from the products that the error needs anyway.
+      const double a_scale = inverse_root(a_excess), a_weight = a_scale * a_scale;
+      const double b_scale = inverse_root(b_excess - a_weight * norm2(overlap));
+      u = {{a_scale * a, b_scale * multiply_add(-a_weight * overlap, a, b),
+            a_scale * b_scale * cross}};
+    }
+    links.store(place.mu, place.site, u);
+    return {a_excess * a_excess + b_excess * b_excess + norm2(overlap) + norm2(c - cross)};
   }
 };
 
