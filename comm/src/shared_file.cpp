@@ -25,6 +25,12 @@ bool moved_all(const MPI_Status& status, std::size_t bytes) {
   return count == static_cast<int>(bytes);
 }
 
+/// Open MPI 4.1 fails on a name of one letter and overflows a buffer on one of about 240, and ROMIO
+/// takes what precedes a colon for the type of the file system.
+bool troubles_mpi(const std::string& path) {
+  return path.size() == 1 || path.size() > 200 || path.find(':') != std::string::npos;
+}
+
 }  // namespace
 
 SharedFile::SharedFile(const std::string& path, Access access) {
@@ -37,10 +43,8 @@ SharedFile::SharedFile(const std::string& path, Access access) {
   require(!S_ISDIR(status.st_mode), "it is a directory");
   require(S_ISREG(status.st_mode), "it is a pipe or a device, not a regular file");
 
-  // Open MPI 4.1 overflows a buffer on a name of about 240 bytes, so a long one gets an alias.
-  constexpr std::size_t longest_name = 200;
-  const int alias = path.size() > longest_name ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1;
-  const std::string name = path.size() > longest_name ? text("/dev/fd/", alias) : path;
+  const int alias = troubles_mpi(path) ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1;
+  const std::string name = alias >= 0 ? text("/dev/fd/", alias) : path;
   const int code = MPI_File_open(MPI_COMM_SELF, name.c_str(),
                                  access == Access::read ? MPI_MODE_RDONLY : MPI_MODE_WRONLY,
                                  MPI_INFO_NULL, &handle_);

@@ -300,12 +300,18 @@ TEST_F(FilesAlone, AWriteKeepsLinksAndPermissionsAndSparesWhatIsNoPlainFile) {
 }
 
 TEST_F(FilesAlone, AnyNameWorks) {
-  for (const std::string& name : {std::string("β=6.0: a %s"), std::string(255, 'n')}) {
-    fs::create_directory(folder.path(name));
-    const std::string odd_path = folder.path(name + "/" + name);
-    write_gauge(odd_path, GaugeField(lattice), {milc});
-    EXPECT_EQ(plaquette(read_gauge(odd_path)), 1);
+  const fs::path before = fs::current_path();
+  fs::current_path(folder.path());
+  const std::string longest(255, 'n');
+  fs::create_directory(longest);
+  for (const std::string& name :
+       std::vector<std::string>{"g", "β: 6 %s", longest + "/" + longest}) {
+    EXPECT_NO_THROW({
+      write_gauge(name, GaugeField(lattice), {milc});
+      EXPECT_EQ(plaquette(read_gauge(name)), 1);
+    });
   }
+  fs::current_path(before);
 }
 
 TEST(FilesReference, EveryFileGivesItsStatedValues) {
