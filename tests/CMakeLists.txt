@@ -65,7 +65,12 @@ foreach(ranks 1 2)
   plaqos_add_test(reference_on_${ranks} ${ranks} ${tests} --gtest_filter=*Reference.*)
   set_tests_properties(reference_on_${ranks} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+plaqos_add_test(force_reference_on_4 4 ${tests} --gtest_filter=ForceReference.*)
+set_tests_properties(force_reference_on_4 PROPERTIES SKIP_RETURN_CODE 77)
 
+if(PLAQOS_BUILD_EXAMPLES)
+  plaqos_add_test(example_hmc 1 $<TARGET_FILE:example-hmc> 2 0)
+endif()
 if(PLAQOS_BUILD_APP)
   set_property(TEST one_rank reference_on_1 APPEND PROPERTY ENVIRONMENT
                PLAQOS_COMMAND=$<TARGET_FILE:plaqos> PLAQOS_MPIEXEC=${MPIEXEC_EXECUTABLE})

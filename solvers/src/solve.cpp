@@ -7,6 +7,7 @@
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/fields/algebra.hpp>
 #include <plaqos/fields/detail/blas.hpp>
+#include <plaqos/fields/detail/finite.hpp>
 
 #include "method.hpp"
 #include "watcher.hpp"
@@ -171,15 +172,6 @@ class BatchSolve {
   PerSource<bool> active_{};
   PerSource<SourceReport> reports_{};
 };
-
-void require_finite(const FieldSpan& field, const char* what) {
-  for_each_batch(field.sources, [&](int first, int count) {
-    const PerSource<double> largest = largest_element(field.slice(first, count));
-    for (int s = 0; s < count; ++s) {
-      require(std::isfinite(largest[s]), what, ' ', first + s, " holds a NaN or an infinity");
-    }
-  });
-}
 
 SolveResult solve_from(const DiracOperator& dirac, const FermionField& source,
                        const FermionField* guess, const SolveOptions& options) {

@@ -3,6 +3,7 @@
 #include <plaqos/fields/detail/matrix_access.hpp>
 #include <plaqos/operators/detail/hop_link_access.hpp>
 
+#include "boundary_phases.hpp"
 #include "round_records.hpp"
 
 namespace plaqos::detail {
@@ -103,17 +104,6 @@ struct PackLinks {
     }
   }
 };
-
-BoundaryPhases checked_phases(const Communicator& comm, BoundaryPhases phases) {
-  for (int mu = 0; mu < 4; ++mu) {
-    const std::string name = text("the boundary phase in ", direction_name(mu));
-    comm.require_shared(name, {phases[mu].real(), phases[mu].imag()});
-    require(std::abs(std::abs(phases[mu]) - 1) < 1e-12, name, " must have modulus 1, not ",
-            std::abs(phases[mu]));
-    phases[mu] /= std::abs(phases[mu]);
-  }
-  return phases;
-}
 
 }  // namespace
 

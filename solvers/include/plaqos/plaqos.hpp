@@ -11,7 +11,10 @@
 #include <plaqos/fields/gauge_field.hpp>
 #include <plaqos/fields/gauge_file.hpp>
 #include <plaqos/fields/heat_bath.hpp>
+#include <plaqos/fields/molecular_dynamics.hpp>
 #include <plaqos/fields/npy.hpp>
+#include <plaqos/operators/staggered/force.hpp>
 #include <plaqos/operators/staggered/operators.hpp>
 #include <plaqos/operators/wilson/operators.hpp>
+#include <plaqos/solvers/multi_shift.hpp>
 #include <plaqos/solvers/solve.hpp>

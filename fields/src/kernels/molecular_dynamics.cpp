@@ -1,0 +1,134 @@
+#include <plaqos/comm/detail/reduce.hpp>
+#include <plaqos/core/detail/site_random.hpp>
+#include <plaqos/core/detail/su3_algebra.hpp>
+#include <plaqos/fields/detail/each_link.hpp>
+#include <plaqos/fields/molecular_dynamics.hpp>
+
+#include "site_staging.hpp"
+
+namespace plaqos {
+namespace detail {
+namespace {
+
+using Matrix = ColourMatrix<double>;
+
+struct DrawMomentum {
+  Matrices<double> momenta;
+  std::uint64_t seed;
+
+  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
+    const Coordinates x = box.geometry.coordinates(lexicographic);
+    SiteRandom random(seed, RandomUse::momentum, box.geometry.global_lexicographic(x), mu);
+    Matrix gaussian;
+    for (int row = 0; row < 3; ++row) gaussian[row] = random.gaussian_vector();
+    momenta.store(mu, box.site(x), std::numbers::sqrt2 * traceless_antihermitian(gaussian));
+  }
+};
+
+struct EvolveLink {
+  Matrices<double> u, momenta;
+  double step;
+
+  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
+    const int site = box.site(lexicographic);
+    u.store(mu, site, exponential(step * traceless_antihermitian(momenta(mu, site))) * u(mu, site));
+  }
+};
+
+struct AddGaugeForce {
+  Matrices<double> momenta, u;
+  double weight;
+
+  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
+    const int site = box.site(lexicographic);
+    const int ahead = box.steps(lexicographic, mu).up;
+    Matrix staples{};
+    for (int k = 0; k < 3; ++k) {
+      const int nu = across(mu, k);
+      staples = add_staples(staples, u, nu, u, mu, site, ahead, box.steps(lexicographic, nu));
+    }
+    const Matrix force = traceless_antihermitian(u(mu, site) * adjoint(staples));
+    momenta.store(mu, site, momenta(mu, site) + weight * force);
+  }
+};
+
+struct KineticTerms {
+  HaloBox box;
+  Matrices<double> momenta;
+
+  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int lexicographic) const {
+    double sum = 0;
+    for (int mu = 0; mu < 4; ++mu) sum += norm2(momenta(mu, box.site(lexicographic)));
+    return {sum / 2};
+  }
+};
+
+void require_momenta(std::span<const std::complex<double>> values) {
+  for (std::size_t first = 0; first < values.size(); first += 9) {
+    Matrix m;
+    for (int k = 0; k < 9; ++k) m[k / 3][k % 3] = cast<double>(values[first + k]);
+    require(std::isfinite(norm2(m)),
+            "the momenta hold a NaN, an infinity or a number too large to square");
+    require(norm2(m - traceless_antihermitian(m)) <= 1e-12 * norm2(m),
+            "momenta must be traceless and anti-Hermitian");
+  }
+}
+
+void require_step(const MomentumField& momenta, double step, const GaugeField& gauge) {
+  const LatticeState& lattice = gauge.lattice().state();
+  require_same_lattice(momenta.lattice().state(), lattice, "the momenta and the links");
+  lattice.comm.require_shared("the step size", {step});
+}
+
+}  // namespace
+}  // namespace detail
+
+using namespace detail;
+
+void MomentumField::import_sites(std::span<const std::complex<double>> values) {
+  const Communicator& comm = lattice().state().comm;
+  comm.agree([&] {
+    require_values(values.size(), 36 * lattice().local_volume());
+    require_momenta(values);
+  });
+  comm.agree([&] { matrices_.import_sites(0, values); });
+}
+
+std::vector<std::complex<double>> MomentumField::export_sites() const {
+  return GaugeField(matrices_).export_sites();
+}
+
+MomentumField random_momenta(const Lattice& lattice, std::uint64_t seed) {
+  MomentumField momenta(lattice);
+  for_each_link("plaqos::random_momenta", lattice, DrawMomentum{momenta.matrices(), seed});
+  return momenta;
+}
+
+double kinetic_energy(const MomentumField& momenta) {
+  const HaloBox box = halo_box(momenta.matrices());
+  return reduce<Combine::sum, 1>(momenta.lattice().state(), "plaqos::kinetic_energy",
+                                 box.geometry.volume, KineticTerms{box, momenta.matrices()})[0];
+}
+
+void evolve_links(GaugeField& gauge, double step, const MomentumField& momenta) {
+  require_step(momenta, step, gauge);
+  for_each_link("plaqos::evolve_links", gauge.lattice(),
+                EvolveLink{gauge.links(), momenta.matrices(), step});
+}
+
+double wilson_gauge_action(const GaugeField& gauge, double beta) {
+  gauge.lattice().state().comm.require_shared("beta", {beta});
+  return beta * 6 * static_cast<double>(gauge.lattice().volume()) * (1 - plaquette(gauge));
+}
+
+void add_wilson_gauge_force(MomentumField& momenta, double step, const GaugeField& gauge,
+                            double beta) {
+  require_step(momenta, step, gauge);
+  gauge.lattice().state().comm.require_shared("beta", {beta});
+  require_finite(gauge.links(), "the gauge links");
+  gauge.links().refresh_halo();
+  for_each_link("plaqos::wilson_gauge_force", gauge.lattice(),
+                AddGaugeForce{momenta.matrices(), gauge.links(), -step * beta / 3});
+}
+
+}  // namespace plaqos

@@ -1,0 +1,170 @@
+// Smearing takes the thin links U to V, V to its projection W, and W to the fat and long links. The
+// force is that chain run backwards, from outer products of the vectors to the derivative at U.
+//
+// A layer of staples is its own transpose as a function of its middle link, and the weights are
+// symmetric in the order of the layers. So the derivative through the middle links is the smearing
+// itself, applied to the derivative; only the sides of the staples need a kernel of their own.
+
+#include <cmath>
+#include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/fields/detail/finite.hpp>
+#include <plaqos/operators/staggered/force.hpp>
+
+#include "boundary_phases.hpp"
+#include "staggered/force_steps.hpp"
+
+namespace plaqos {
+namespace detail {
+namespace {
+
+using enum LinkFormat;
+
+HisqForceOptions checked_options(const Communicator& comm, HisqForceOptions options) {
+  options.boundary = checked_phases(comm, options.boundary);
+  comm.require_shared("the force filter", {options.filter});
+  comm.require_shared("the force's options", {1.0 * static_cast<int>(options.precision),
+                                              1.0 * static_cast<int>(options.link_format)});
+  require(options.filter >= 0, "the force filter cannot be negative");
+  require(options.precision != Precision::fixed16,
+          "the force is built in double and single precision, not in 16 bits");
+  const LinkFormat format = options.link_format;
+  require(format == automatic || format == reals12 || format == reals18,
+          "the force reads thin links in 12 or 18 reals only");
+  return options;
+}
+
+LinkFormat thin_link_format(const MatrixField& links, LinkFormat wanted) {
+  const MatrixExtremes extremes = require_finite(links, "the gauge links");
+  const double error = std::max(extremes.unitarity_error, extremes.determinant_error);
+  const bool special_unitary = error <= 1e-13;
+  if (wanted == automatic) return special_unitary ? reals12 : reals18;
+  require(wanted == reals18 || special_unitary, "12 reals cannot hold these gauge links: they are ",
+          error, " away from SU(3); reunitarise them, or use 18 reals or the automatic format");
+  return wanted;
+}
+
+void require_terms(const FermionField& vectors, const std::vector<ForceTerm>& terms) {
+  const Communicator& comm = vectors.lattice().state().comm;
+  require(vectors.shape().kind == FermionKind::staggered, "the force vectors must be staggered");
+  require_sites(vectors.span(), Sites::all, "the field of force vectors");
+  comm.require_shared("the number of force terms", {static_cast<double>(terms.size())});
+  require(std::ssize(terms) == vectors.shape().sources, "there are ", vectors.shape().sources,
+          " force vectors but ", terms.size(), " terms");
+  for (const ForceTerm& term : terms) {
+    comm.require_shared("each residue and Naik epsilon", {term.residue, term.naik_epsilon});
+  }
+}
+
+/// The power of two that the outer products are divided by, so that single precision holds them.
+double product_scale(const FieldSpan& vectors, const std::vector<ForceTerm>& terms) {
+  const std::vector<double> largest = require_finite(vectors, "force vector");
+  double product = 0;
+  for (int s = 0; s < vectors.sources; ++s) {
+    product = std::max(product, std::abs(terms[s].residue) * largest[s] * largest[s]);
+  }
+  return std::isnormal(product) ? std::ldexp(1.0, std::ilogb(product)) : 1;
+}
+
+}  // namespace
+
+class ForcePlan {
+ public:
+  ForcePlan(const Lattice& lattice, const HisqForceOptions& options)
+      : options_(checked_options(lattice.state().comm, options)),
+        smearer_(lattice, options.precision),
+        backward_(lattice, "staples of the force", 6, options.precision),
+        v_(lattice, "once-smeared links", 4, options.precision),
+        w_(lattice, "projected links", 4, options.precision),
+        fat_bar_(lattice, "derivative at the fat links", 4, options.precision),
+        long_bar_(lattice, "derivative at the long links", 4, options.precision),
+        bar_(lattice, "derivative at the links", 4, options.precision) {
+    if (options.precision == Precision::float32) {
+      rounded_links_.emplace(lattice, "gauge links in single precision", 4, options.precision);
+    }
+  }
+
+  ForceReport add(const MatrixField& momenta, double step, const MatrixField& links,
+                  const FermionField& vectors, const std::vector<ForceTerm>& terms) const {
+    const LatticeState& lattice = v_.lattice().state();
+    require_same_lattice(lattice, momenta.lattice().state(), "the force and the momenta");
+    require_same_lattice(lattice, links.lattice().state(), "the force and the links");
+    require_same_lattice(lattice, vectors.lattice().state(), "the force and the vectors");
+    lattice.comm.require_shared("the step size", {step});
+    require_terms(vectors, terms);
+    const LinkFormat format = thin_link_format(links, options_.link_format);
+    const double scale = product_scale(vectors.span(), terms);
+
+    if (rounded_links_) round_to_single(*rounded_links_, links);
+    const MatrixField& u = rounded_links_ ? *rounded_links_ : links;
+    smearer_.fatten(v_, u, hisq_first_level, format);
+    project_to_unitary(w_, v_);
+
+    const PathWeights second_level = hisq_second_level(0);
+    start_from(vectors.span(), terms, scale);
+    add_long_link_derivative(bar_, long_bar_, w_, smearer_.scratch().slice(0, 4),
+                             backward_.slice(0, 4));
+    add_level_derivative(fat_bar_, w_, reals18, second_level);
+    const std::int64_t filtered =
+        reverse_projection(v_, bar_, options_.filter, {w_, fat_bar_, second_level.lepage});
+    add_level_derivative(v_, u, format, hisq_first_level);
+
+    const double norm = scale * force_norm(links, bar_);
+    require(std::isfinite(step * norm), "the force is not finite: its vectors or the step are too ",
+            "large, or a smeared link is singular and the filter is 0");
+    add_force(momenta, step * scale, links, bar_);
+    return {norm, filtered};
+  }
+
+ private:
+  /// The derivatives at the fat and the long links. A Naik epsilon changes only the weights of the
+  /// one-link and three-link paths, so all terms share the rest of the way back.
+  void start_from(const FieldSpan& vectors, const std::vector<ForceTerm>& terms,
+                  double scale) const {
+    for_each_batch(vectors.sources, [&](int first, int count) {
+      std::array<OuterProductSum, 3> sums{{{fat_bar_, 1, {}}, {bar_, 1, {}}, {long_bar_, 3, {}}}};
+      for (int s = 0; s < count; ++s) {
+        const ForceTerm& term = terms[first + s];
+        const double weight = 2 * term.residue / scale;
+        sums[0].weights[s] = weight;
+        sums[1].weights[s] = weight * (hisq_second_level(term.naik_epsilon).one_link - 1);
+        sums[2].weights[s] = weight * hisq_naik_weight(term.naik_epsilon);
+      }
+      sum_outer_products(sums, first == 0 ? Output::replace : Output::add,
+                         vectors.slice(first, count), options_.boundary);
+    });
+  }
+
+  /// Adds to bar_ what one level of smearing passes back to its links `u`, whose halo is fresh.
+  void add_level_derivative(const MatrixField& fat_bar, const MatrixField& u, LinkFormat format,
+                            const PathWeights& weights) const {
+    // The sides of a path with one staple would be counted from both nests.
+    PathWeights deeper = weights;
+    deeper.three_staple = 0;
+    fat_bar.refresh_halo();
+    for (int mu = 0; mu < 4; ++mu) {
+      NestedStaples{u, format, u, mu, deeper}.nest(smearer_.scratch());
+      const NestedStaples backward{u, format, fat_bar, mu, weights};
+      backward.nest(backward_);
+      backward.close(bar_, Output::add, backward_);
+      add_side_derivative(bar_, backward, smearer_.scratch(), backward_);
+    }
+  }
+
+  HisqForceOptions options_;
+  Smearer smearer_;
+  MatrixField backward_, v_, w_, fat_bar_, long_bar_;
+  MatrixField bar_;  ///< the derivative at W, and later at U
+  std::optional<MatrixField> rounded_links_;
+};
+
+}  // namespace detail
+
+HisqForce::HisqForce(const Lattice& lattice, const HisqForceOptions& options)
+    : plan_(std::make_shared<detail::ForcePlan>(lattice, options)) {}
+
+ForceReport HisqForce::add(MomentumField& momenta, double step, const GaugeField& gauge,
+                           const FermionField& vectors, const std::vector<ForceTerm>& terms) const {
+  return plan_->add(momenta.matrices(), step, gauge.links(), vectors, terms);
+}
+
+}  // namespace plaqos

@@ -1,0 +1,115 @@
+#include <plaqos/fields/detail/each_link.hpp>
+#include <plaqos/operators/detail/stencil.hpp>
+
+#include "staggered/force_steps.hpp"
+
+namespace plaqos::detail {
+namespace {
+
+/// The two parities travel together, as the two components of a ghost site.
+using Halo = HopHalo<Precision::float64, 2>;
+using Ghosts = GhostVectors<Precision::float64, 2>;
+
+struct PackBothParities {
+  Ghosts outgoing;
+  AnyVectors<double> vectors;
+  std::array<const int*, 2> sent_sites;
+  int first_odd_record;
+
+  PLAQOS_INLINE void operator()(int ghost_site) const {
+    PLAQOS_UNROLL
+    for (int parity = 0; parity < 2; ++parity) {
+      const int site = sent_sites[parity][ghost_site];
+      if (site < 0) continue;
+      for (int source = 0; source < outgoing.sources; ++source) {
+        outgoing.store(source, ghost_site, parity,
+                       vectors.load(source, parity * first_odd_record + site));
+      }
+    }
+  }
+};
+
+template <class Real, int Reach>
+struct SumOuterProducts {
+  Matrices<Real> bar;
+  Output output;
+  AnyVectors<double> vectors;
+  Ghosts ghosts;
+  int sources;
+  PerSource<double> weights;
+  std::array<Complex<double>, 4> boundary;
+
+  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int link) const {
+    PLAQOS_UNROLL
+    for (int mu = 0; mu < 4; ++mu) {
+      if (mu == link) sum_on_link(box, box.geometry.coordinates(lexicographic), mu);
+    }
+  }
+
+  /// `mu` indexes arrays, so on a GPU it must be a constant after unrolling.
+  PLAQOS_INLINE void sum_on_link(const HaloBox& box, const Coordinates& x, int mu) const {
+    const Geometry& geometry = box.geometry;
+    const Neighbourhood around{geometry, x};
+    const int parity = geometry.parity(x);
+    const int here = parity * geometry.padded_half_volume() + geometry.index(x);
+    const int layer = around.ghost_layer<Reach>(2 * mu);
+    const int there = layer >= 0 ? ghosts.layout.site(2 * mu, layer, geometry.face_index(x, mu))
+                                 : (1 - parity) * geometry.padded_half_volume() +
+                                       around.local_site<Reach>(2 * mu);
+
+    ColourMatrix<double> sum{};
+    for (int s = 0; s < sources; ++s) {
+      const ColourVector<double> start = weights[s] * vectors.load(s, here);
+      const ColourVector<double> end =
+          conj(layer >= 0 ? ghosts.load(s, there, 1 - parity) : vectors.load(s, there));
+      PLAQOS_UNROLL
+      for (int row = 0; row < 3; ++row) sum[row] = multiply_add(start[row], end, sum[row]);
+    }
+
+    // The action sees a link from its even end, and D is anti-Hermitian: hence the parity's sign.
+    const Coordinates global = geometry.to_global(x);
+    Complex<double> phase{1.0 * (1 - 2 * parity) * staggered_sign(global, mu), 0};
+    const int crossings = (global[mu] + Reach) / geometry.global_extent[mu];
+    for (int k = 0; k < crossings; ++k) phase = phase * conj(boundary[mu]);
+    ColourMatrix<Real> result = cast<Real>(phase * sum);
+    if (output == Output::add) result = result + bar(mu, box.site(x));
+    bar.store(mu, box.site(x), result);
+  }
+};
+
+Ghosts exchange_ghosts(const FieldSpan& vectors) {
+  const LatticeState& lattice = *vectors.lattice;
+  if (!lattice.geometry.any_halo()) return {};
+  const Halo halo(vectors, 3);
+  halo.exchange.start([&](const Queue& queue) {
+    launch(queue, "plaqos::pack_force_vectors", halo.zone.layout().sites(),
+           PackBothParities{halo.outgoing,
+                            vectors,
+                            {halo.zone.sent_sites(0), halo.zone.sent_sites(1)},
+                            lattice.geometry.padded_half_volume()});
+  });
+  halo.exchange.finish();
+  return halo.incoming;
+}
+
+}  // namespace
+
+void sum_outer_products(std::span<const OuterProductSum> sums, Output output,
+                        const FieldSpan& vectors, const BoundaryPhases& boundary) {
+  const Ghosts ghosts = exchange_ghosts(vectors);
+  std::array<Complex<double>, 4> phases{};
+  for (int mu = 0; mu < 4; ++mu) phases[mu] = cast<double>(boundary[mu]);
+  for (const OuterProductSum& sum : sums) {
+    const auto run = [&]<class Real, int Reach>() {
+      for_each_link("plaqos::outer_products", sum.bar.lattice(),
+                    SumOuterProducts<Real, Reach>{sum.bar, output, vectors, ghosts, vectors.sources,
+                                                  sum.weights, phases});
+    };
+    with_real(sum.bar.precision(), [&]<class Real>() {
+      if (sum.reach == 1) return run.template operator()<Real, 1>();
+      run.template operator()<Real, 3>();
+    });
+  }
+}
+
+}  // namespace plaqos::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <plaqos/operators/staggered/operators.hpp>
+#include <plaqos/solvers/solve.hpp>
+
+namespace plaqos {
+
+struct MultiShiftOptions {
+  /// For the relative residual of each shifted system.
+  double tolerance = 1e-10;
+  /// For each shift: the iterations that it shares with the others, and those that refine it.
+  int max_iterations = 50'000;
+  SolvePrecision precision = SolvePrecision::automatic;
+};
+
+/// Solves (4m² + shift - D²) x = b for all shifts at once, on the one parity that `source` covers.
+/// Shifts come in any order and may repeat; 4m² + shift must not be negative.
+///
+/// The solution covers that parity too. It and the report hold an entry for each source and shift,
+/// with the shift running fastest. Bad input, a NaN included, throws. A solve that does not
+/// converge returns: see the report.
+[[nodiscard]] SolveResult solve_multi_shift(const StaggeredOperator& dirac,
+                                            const FermionField& source,
+                                            const std::vector<double>& shifts,
+                                            const MultiShiftOptions& options = {});
+
+}  // namespace plaqos

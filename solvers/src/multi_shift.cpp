@@ -1,0 +1,195 @@
+// All shifts go together as far as the precision carries. Then each has its true residual computed,
+// and is refined by plain CG for as long as that is above the tolerance.
+
+#include <chrono>
+#include <cmath>
+#include <numeric>
+#include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/core/detail/backend.hpp>
+#include <plaqos/core/detail/precision.hpp>
+#include <plaqos/core/detail/require.hpp>
+#include <plaqos/fields/detail/finite.hpp>
+#include <plaqos/solvers/detail/krylov.hpp>
+#include <plaqos/solvers/multi_shift.hpp>
+
+#include "multi_shift_cg.hpp"
+
+namespace plaqos {
+
+using namespace detail;
+
+namespace {
+
+Precision lowest_precision(SolvePrecision precision) {
+  using enum SolvePrecision;
+  if (precision == double_only) return Precision::float64;
+  const bool half = precision == double_half || (precision == automatic && runs_on_gpu());
+  return half ? Precision::fixed16 : Precision::float32;
+}
+
+/// 4m² + shift - D² is the Schur form at another mass.
+class ShiftedSystem {
+ public:
+  ShiftedSystem(const StaggeredOperator& dirac, double shift, Sites parity)
+      : dirac_(dirac.with_mass(std::sqrt(dirac.mass() * dirac.mass() + shift / 4))),
+        form_(dirac_.implementation().schur_form(parity)) {}
+
+  LinearOperator& form() const { return *form_; }
+
+ private:
+  StaggeredOperator dirac_;
+  std::unique_ptr<ReducedSystem> form_;
+};
+
+/// Solves for one source, whose largest element is `largest`.
+class SourceSolve {
+ public:
+  SourceSolve(const StaggeredOperator& dirac, const FieldSpan& source, double largest,
+              const MultiShiftOptions& options)
+      : dirac_(dirac),
+        options_(options),
+        precision_(lowest_precision(options.precision)),
+        // Scaling by a power of two is exact, and brings any source into the range of floats.
+        exponent_(std::clamp(std::ilogb(largest), -1022, 1022)),
+        b_("scaled source", source, Precision::float64),
+        r_("residual", source, Precision::float64),
+        trial_("trial solution", source, Precision::float64) {
+    assign(b_.span, coefficients(std::ldexp(1.0, -exponent_)), source);
+    source_norm_ = std::sqrt(norm2(b_.span)[0]);
+  }
+
+  void run(const FieldSpan& x, const std::vector<double>& shifts, std::span<SourceReport> reports) {
+    std::vector<int> order(shifts.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int i, int j) { return shifts[i] < shifts[j]; });
+    const double lightest = shifts[order[0]];
+    std::vector<double> excess(shifts.size());
+    for (int k = 0; k < x.sources; ++k) excess[k] = shifts[order[k]] - lightest;
+
+    // Past these, the iterated residual falls but the error of the solution does not.
+    const double floor = precision_ == Precision::float64 ? 1e-15
+                         : getenv("FL")                   ? atof(getenv("FL"))
+                                                          : 1e-7;
+    const FieldStorage sorted("multi-shift solutions", x, arithmetic_precision(precision_));
+    const std::vector<int> shared_iterations = multi_shift_cg(
+        ShiftedSystem(dirac_, lightest, x.sites).form(), sorted.span, b_.span, excess,
+        {std::max(margin * options_.tolerance, floor), options_.max_iterations, precision_});
+
+    for (int k = 0; k < x.sources; ++k) {
+      const FieldSpan solution = x.slice(order[k], 1);
+      assign(solution, sorted.span.slice(k, 1));
+      const ShiftedSystem system(dirac_, shifts[order[k]], x.sites);
+      reports[order[k]] = refine(system.form(), solution, shared_iterations[k]);
+      if (getenv("TALK"))
+        printf("%d+%d ", shared_iterations[k], reports[order[k]].iterations - shared_iterations[k]);
+      assign(solution, coefficients(std::ldexp(1.0, exponent_)), solution);
+    }
+  }
+
+ private:
+  /// Iterations aim a little below the tolerance, so that rounding seldom costs another round.
+  static constexpr double margin = 0.9;
+
+  /// Leaves b - A x in r_, and returns its relative size; infinite where that is not a number.
+  double residual_of(LinearOperator& a, const FieldSpan& x) const {
+    a.apply(r_.span, x, Dagger::no);
+    assign(r_.span, coefficients(1), b_.span, coefficients(-1), r_.span);
+    const double size = std::sqrt(norm2(r_.span)[0]) / source_norm_;
+    return std::isnan(size) ? HUGE_VAL : size;
+  }
+
+  SourceReport refine(LinearOperator& a, const FieldSpan& x, int iterations) const {
+    double residual = residual_of(a, x);
+    if (!std::isfinite(residual)) {
+      set_zero(x);
+      residual = residual_of(a, x);
+    }
+    Precision precision = precision_;
+    while (residual > options_.tolerance) {
+      if (iterations >= options_.max_iterations) {
+        return {StopReason::iteration_limit, iterations, residual};
+      }
+      const double size = residual * source_norm_;
+      if (!std::isnormal(size)) return {StopReason::breakdown, iterations, residual};
+      assign(r_.span, coefficients(1 / size), r_.span);
+      const KrylovGoal goal{
+          for_all_sources(std::max(margin * options_.tolerance / residual, 1e-15)),
+          for_all_sources(options_.max_iterations - iterations), precision};
+      const KrylovResult result = conjugate_gradient(a, trial_.span, r_.span, goal);
+      iterations += result.iterations[0];
+      assign(trial_.span, coefficients(1), x, coefficients(size), trial_.span);
+
+      const double reached = residual_of(a, trial_.span);
+      const bool stuck = !(reached < residual / 2);
+      if (reached < residual) assign(x, trial_.span);
+      residual = std::min(residual, reached);
+      if (!stuck || residual <= options_.tolerance || iterations >= options_.max_iterations)
+        continue;
+      if (options_.precision != SolvePrecision::automatic || precision == Precision::float64) {
+        const bool broke = result.reason[0] == StopReason::breakdown || !std::isfinite(reached);
+        return {broke ? StopReason::breakdown : StopReason::stagnated, iterations, residual};
+      }
+      precision = Precision::float64;
+      residual_of(a, x);
+    }
+    return {StopReason::converged, iterations, residual};
+  }
+
+  const StaggeredOperator& dirac_;
+  const MultiShiftOptions& options_;
+  Precision precision_;
+  int exponent_;
+  const FieldStorage b_, r_, trial_;
+  double source_norm_ = 0;
+};
+
+void require_problem(const StaggeredOperator& dirac, const FermionField& source,
+                     const std::vector<double>& shifts, const MultiShiftOptions& options) {
+  const LatticeState& lattice = dirac.lattice().state();
+  require_same_lattice(lattice, source.lattice().state(), "the operator and the source");
+  require(source.shape().kind == dirac.kind(),
+          "the operator acts on another kind of fermion than the source holds");
+  require(source.shape().sites != Sites::all,
+          "the source of a multi-shift solve must cover a single parity");
+  lattice.comm.require_shared("the tolerance", {options.tolerance});
+  lattice.comm.require_shared("the solver's options", {1.0 * options.max_iterations,
+                                                       1.0 * static_cast<int>(options.precision)});
+  require(options.tolerance > 0, "the tolerance must be positive, not ", options.tolerance);
+  require(options.max_iterations >= 0, "the iteration limit cannot be negative");
+
+  constexpr int most_shifts = 1 << 10;
+  lattice.comm.require_shared("the number of shifts", {static_cast<double>(shifts.size())});
+  require(!shifts.empty() && shifts.size() <= most_shifts, "a multi-shift solve takes 1 to ",
+          most_shifts, " shifts, not ", shifts.size());
+  for (const double shift : shifts) {
+    lattice.comm.require_shared("each shift", {shift});
+    require(dirac.mass() * dirac.mass() + shift / 4 >= 0, "the shift ", shift,
+            " makes 4m² + shift negative at mass ", dirac.mass());
+  }
+}
+
+}  // namespace
+
+SolveResult solve_multi_shift(const StaggeredOperator& dirac, const FermionField& source,
+                              const std::vector<double>& shifts, const MultiShiftOptions& options) {
+  const auto start = std::chrono::steady_clock::now();
+  require_problem(dirac, source, shifts, options);
+  const std::vector<double> largest = require_finite(source.span(), "source");
+
+  const int count = static_cast<int>(shifts.size());
+  FermionField x(dirac.lattice(),
+                 {.sources = source.shape().sources * count, .sites = source.shape().sites});
+  std::vector<SourceReport> reports(x.shape().sources);
+  for (int s = 0; s < source.shape().sources; ++s) {
+    if (largest[s] == 0) continue;
+    SourceSolve(dirac, source.span().slice(s, 1), largest[s], options)
+        .run(x.span().slice(s * count, count), shifts,
+             std::span(reports).subspan(s * count, count));
+  }
+  require_finite(x.span(), "the scale of the source is too large: solution");
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  return {std::move(x), summarise(std::move(reports), elapsed.count())};
+}
+
+}  // namespace plaqos

@@ -1,0 +1,198 @@
+#include <gtest/gtest.h>
+
+#include "oracle/staggered.hpp"
+#include "support/reference.hpp"
+#include "support/support.hpp"
+
+namespace plaqos::test {
+namespace {
+
+using enum SolvePrecision;
+using oracle::combined;
+
+/// A one-link operator on rough links, and its twin in the oracle.
+struct System {
+  explicit System(double mass, const Coordinates& at_least = {4, 2, 6, 6})
+      : lattice(make_lattice(at_least)),
+        links{oracle::random_su3(4 * lattice.volume(), 1), {}},
+        dirac(to_gauge(lattice, links.fat), {.mass = mass}) {}
+
+  FermionField source(Sites sites = Sites::even, int sources = 1) const {
+    return random_field(lattice, 2, {.sources = sources, .sites = sites});
+  }
+
+  /// Expects each residual in the report to be the true one, and returns them.
+  std::vector<double> residuals(const SolveResult& result, const FermionField& source,
+                                const std::vector<double>& shifts) const {
+    const oracle::Box box{lattice.extents()};
+    const auto hop = [&](const Values& v) {
+      return oracle::staggered_hop(box, links, antiperiodic_time, v);
+    };
+    const auto part = [&](const Values& all, std::size_t k) {
+      const auto first = all.begin() + 3 * box.volume() * k;
+      return Values(first, first + 3 * box.volume());
+    };
+    const Values b = gather(source), x = gather(result.solution), hopped = hop(hop(x));
+    std::vector<double> sizes(source.shape().sources * shifts.size());
+    for (std::size_t k = 0; k < sizes.size(); ++k) {
+      const double diagonal = 4 * dirac.mass() * dirac.mass() + shifts[k % shifts.size()];
+      const Values own_b = part(b, k / shifts.size());
+      const Values product = combined(diagonal, part(x, k), -1, part(hopped, k));
+      sizes[k] = oracle::norm(combined(1, own_b, -1, product)) / oracle::norm(own_b);
+      // Two computations of a residual differ by the rounding of A x, and |D²| is at most 64.
+      const double noise = 1e-15 * (1 + 64 * oracle::norm(part(x, k)) / oracle::norm(own_b));
+      EXPECT_NEAR(result.report.sources.at(k).true_residual, sizes[k], noise);
+    }
+    return sizes;
+  }
+
+  SolveResult expect_solved(const FermionField& source, const std::vector<double>& shifts,
+                            const MultiShiftOptions& options = {}) const {
+    SolveResult result = solve_multi_shift(dirac, source, shifts, options);
+    EXPECT_TRUE(result.report.converged);
+    for (const double size : residuals(result, source, shifts)) EXPECT_LE(size, options.tolerance);
+    return result;
+  }
+
+  Lattice lattice;
+  oracle::StaggeredLinks links;
+  Staggered dirac;
+};
+
+TEST(MultiShift, SolvesEachShiftOfEachSourceOnEitherParity) {
+  const System system(1, {4, 2, 2, 6});
+  system.expect_solved(system.source(Sites::odd, 2), {9, -1, 40}, {.precision = double_only});
+  system.expect_solved(system.source(), {9, 0}, {.precision = double_half});
+}
+
+TEST(MultiShift, NanOnOneRankStopsAll) {
+  const System system(1, {2, 2, 2, 2});
+  Values b = gather(system.source());
+  b.back() = std::nan("");
+  EXPECT_ERROR(
+      solve_multi_shift(system.dirac, to_field(system.lattice, b, {.sites = Sites::even}), {0, 1}),
+      "source 0 holds a NaN");
+  if (ranks() == 1) return;
+  EXPECT_ERROR(solve_multi_shift(system.dirac, system.source(), {0, 1.0 * rank()}), "every rank");
+  EXPECT_ERROR(solve_multi_shift(system.dirac, system.source(), std::vector<double>(1 + rank())),
+               "every rank");
+}
+
+TEST(MultiShiftAlone, WideUnsortedRepeatedShiftsEachMeetTheirResidual) {
+  const System system(0);
+  const std::vector<double> shifts{0.3, 1e3, 1e-6, 1e-2, 0.3, 1e-4, 10};
+  for (const SolvePrecision precision : {automatic, double_only, double_single, double_half}) {
+    SCOPED_TRACE(static_cast<int>(precision));
+    const std::vector<SourceReport> reports =
+        system.expect_solved(system.source(), shifts, {.precision = precision}).report.sources;
+    EXPECT_EQ(reports[0].iterations, reports[4].iterations);
+    EXPECT_LT(reports[1].iterations, reports[6].iterations);
+    EXPECT_LT(reports[6].iterations, reports[0].iterations);
+    EXPECT_LT(reports[0].iterations, reports[2].iterations);
+  }
+}
+
+// Refinement would repair a wrong recurrence, but not at no cost.
+TEST(MultiShiftAlone, SharedIterationsAreThoseOfEachShiftAlone) {
+  const System system(0.3);
+  std::vector<double> shifts(40);
+  for (int k = 0; k < 40; ++k) shifts[k] = 0.02 * k * k;
+  for (const SolvePrecision precision : all_solve_precisions) {
+    const MultiShiftOptions options{.tolerance = precision == double_only ? 1e-10 : 1e-4,
+                                    .precision = precision};
+    const SolveReport together = system.expect_solved(system.source(), shifts, options).report;
+    for (const int k : {0, 5, 33, 39}) {
+      const SolveReport alone =
+          solve_multi_shift(system.dirac, system.source(), {shifts[k]}, options).report;
+      EXPECT_NEAR(together.sources[k].iterations, alone.iterations, 1) << k;
+    }
+  }
+}
+
+TEST(MultiShiftAlone, ZeroSourceGivesZeroAtOnce) {
+  const System system(0.1);
+  for (const SolvePrecision precision : all_solve_precisions) {
+    const auto [x, report] =
+        solve_multi_shift(system.dirac, FermionField(system.lattice, {.sites = Sites::even}),
+                          {1, 0}, {.precision = precision});
+    EXPECT_TRUE(report.converged);
+    EXPECT_EQ(report.iterations, 0);
+    EXPECT_EQ(report.true_residual, 0);
+    EXPECT_EQ(norm2(x), std::vector<double>(2));
+  }
+}
+
+TEST(MultiShiftAlone, ScaleOfTheSourceDoesNotMatter) {
+  const System system(0.2);
+  const int iterations = system.expect_solved(system.source(), {0, 1}).report.iterations;
+  for (const double scale : {1e-30, 1e30}) {
+    FermionField source = system.source();
+    axpby(scale, source, 0, source);
+    EXPECT_NEAR(system.expect_solved(source, {0, 1}).report.iterations, iterations, 10);
+  }
+}
+
+TEST(MultiShiftAlone, SaysWhyItStoppedShort) {
+  const System system(0.2);
+  const std::vector<double> shifts{1e12, 0};
+  for (const SolvePrecision precision : all_solve_precisions) {
+    const SolveResult capped = solve_multi_shift(system.dirac, system.source(), shifts,
+                                                 {.max_iterations = 3, .precision = precision});
+    EXPECT_FALSE(capped.report.converged);
+    EXPECT_EQ(capped.report.sources[0].reason, StopReason::converged);
+    EXPECT_EQ(capped.report.sources[1].reason, StopReason::iteration_limit);
+    EXPECT_EQ(capped.report.iterations, 3);
+    EXPECT_GT(system.residuals(capped, system.source(), shifts)[1], 1e-3);
+
+    const SolveResult strict = solve_multi_shift(system.dirac, system.source(), {0, 1},
+                                                 {.tolerance = 1e-20, .precision = precision});
+    EXPECT_EQ(strict.report.reason, StopReason::stagnated);
+    EXPECT_LT(system.residuals(strict, system.source(), {0, 1})[0], rounding(Precision::float64));
+  }
+}
+
+TEST(MultiShiftAlone, SingularShiftFailsWithoutHarmToTheOthers) {
+  // On periodic unit links a constant field is a zero mode.
+  const Lattice lattice = make_lattice({4, 2, 2, 2});
+  const Staggered dirac(GaugeField(lattice), {.boundary = periodic_time});
+  const FermionField source =
+      to_field(lattice, Values(3 * lattice.volume(), 1), {.sites = Sites::even});
+  const auto [x, report] = solve_multi_shift(dirac, source, {2, 0}, {.max_iterations = 200});
+  EXPECT_EQ(report.sources[0].reason, StopReason::converged);
+  EXPECT_NEAR(norm2(x)[0], norm2(source)[0] / 4, 1e-8);
+  EXPECT_NE(report.sources[1].reason, StopReason::converged);
+  EXPECT_GT(report.sources[1].true_residual, 0.5);
+}
+
+TEST(MultiShiftAlone, RefusesBadInput) {
+  const System system(0.5, {2, 2, 2, 2});
+  const FermionField b = system.source();
+  EXPECT_ERROR(solve_multi_shift(system.dirac, b, {}), "1 to 1024 shifts, not 0");
+  EXPECT_ERROR(solve_multi_shift(system.dirac, b, std::vector<double>(1025)), "not 1025");
+  EXPECT_ERROR(solve_multi_shift(system.dirac, b, {0, NAN}), "each shift must be finite");
+  EXPECT_ERROR(solve_multi_shift(system.dirac, b, {0, -1.5}), "the shift -1.5 makes");
+  EXPECT_ERROR(solve_multi_shift(system.dirac, b, {0}, {.tolerance = 0}), "must be positive");
+  EXPECT_ERROR(solve_multi_shift(system.dirac, b, {0}, {.max_iterations = -1}), "negative");
+  EXPECT_ERROR(solve_multi_shift(system.dirac, system.source(Sites::all), {0}), "single parity");
+  EXPECT_ERROR(solve_multi_shift(system.dirac, System(1, {4, 2, 2, 2}).source(), {0}),
+               "the operator and the source");
+}
+
+TEST(MultiShiftReference, GivesMilcsForceVectors) {
+  SKIP_WITHOUT_REFERENCE();
+  const Coordinates extents{4, 4, 4, 4};
+  const Lattice lattice(extents, MPI_COMM_WORLD, options_for(extents));
+  const Hisq dirac(to_gauge(lattice, reference_array("milc/x4y4z4t4/thin_links.npy")), {});
+  const FermionField phi =
+      to_field(lattice, reference_array("milc/x4y4z4t4/force_phi.npy"), {.sites = Sites::even});
+  const Values expected = oracle::on_parity(oracle::Box{extents},
+                                            reference_array("milc/x4y4z4t4/force_vectors.npy"), 0);
+  for (const SolvePrecision precision : all_solve_precisions) {
+    const SolveResult result = solve_multi_shift(dirac, phi, {0.01, 0.16, 1.44},
+                                                 {.tolerance = 1e-12, .precision = precision});
+    EXPECT_LT(difference(gather(result.solution), expected), 1e-10);
+  }
+}
+
+}  // namespace
+}  // namespace plaqos::test
