@@ -39,6 +39,7 @@ class Command {
 };
 
 std::unique_ptr<Command> propagator_command();
+std::unique_ptr<Command> force_command();
 std::unique_ptr<Command> gauge_command();
 std::unique_ptr<Command> convert_command();
 std::unique_ptr<Command> generate_command();

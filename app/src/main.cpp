@@ -115,6 +115,7 @@ int print(const Report& report, bool json) {
 int run(int argc, char** argv) {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(propagator_command());
+  commands.push_back(force_command());
   commands.push_back(gauge_command());
   commands.push_back(convert_command());
   commands.push_back(generate_command());

@@ -3,10 +3,8 @@
 
 #include <chrono>
 #include <cmath>
-#include <numeric>
 #include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/backend.hpp>
-#include <plaqos/core/detail/precision.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/fields/detail/finite.hpp>
 #include <plaqos/solvers/detail/krylov.hpp>
@@ -59,30 +57,23 @@ class SourceSolve {
   }
 
   void run(const FieldSpan& x, const std::vector<double>& shifts, std::span<SourceReport> reports) {
-    std::vector<int> order(shifts.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](int i, int j) { return shifts[i] < shifts[j]; });
-    const double lightest = shifts[order[0]];
-    std::vector<double> excess(shifts.size());
-    for (int k = 0; k < x.sources; ++k) excess[k] = shifts[order[k]] - lightest;
+    const double lightest = *std::min_element(shifts.begin(), shifts.end());
+    std::vector<double> excess = shifts;
+    for (double& shift : excess) shift -= lightest;
 
     // Past these, the iterated residual falls but the error of the solution does not.
     const double floor = precision_ == Precision::float64 ? 1e-15
                          : getenv("FL")                   ? atof(getenv("FL"))
                                                           : 1e-7;
-    const FieldStorage sorted("multi-shift solutions", x, arithmetic_precision(precision_));
     const std::vector<int> shared_iterations = multi_shift_cg(
-        ShiftedSystem(dirac_, lightest, x.sites).form(), sorted.span, b_.span, excess,
+        ShiftedSystem(dirac_, lightest, x.sites).form(), x, b_.span, excess,
         {std::max(margin * options_.tolerance, floor), options_.max_iterations, precision_});
 
     for (int k = 0; k < x.sources; ++k) {
-      const FieldSpan solution = x.slice(order[k], 1);
-      assign(solution, sorted.span.slice(k, 1));
-      const ShiftedSystem system(dirac_, shifts[order[k]], x.sites);
-      reports[order[k]] = refine(system.form(), solution, shared_iterations[k]);
-      if (getenv("TALK"))
-        printf("%d+%d ", shared_iterations[k], reports[order[k]].iterations - shared_iterations[k]);
+      const FieldSpan solution = x.slice(k, 1);
+      const ShiftedSystem system(dirac_, shifts[k], x.sites);
+      reports[k] = refine(system.form(), solution, shared_iterations[k]);
+      if (getenv("TALK")) printf("%d+%d ", shared_iterations[k], reports[k].iterations - shared_iterations[k]);
       assign(solution, coefficients(std::ldexp(1.0, exponent_)), solution);
     }
   }

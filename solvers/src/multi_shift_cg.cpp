@@ -7,33 +7,38 @@
 #include "multi_shift_cg.hpp"
 
 #include <cmath>
+#include <plaqos/core/detail/precision.hpp>
 #include <plaqos/fields/detail/blas.hpp>
 
-#include "cg_updates.hpp"
+#include "shifted_updates.hpp"
 
 namespace plaqos::detail {
 namespace {
 
 /// About the rounding error of single precision over that of 16 bits.
-const double residual_for_16_bits = getenv("SW") ? atof(getenv("SW")) : 3e-3;
+#define residual_for_16_bits (getenv("SW") ? atof(getenv("SW")) : 3e-3)
 
 class MultiShiftCg {
  public:
   MultiShiftCg(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
                std::span<const double> shifts, const ShiftedGoal& goal)
       : a_(a),
-        y_(y),
         shifts_(shifts),
         goal_(goal),
-        r_("multi-shift residual", c, y.precision),
-        p_("multi-shift directions", y, y.precision),
-        ap_("multi-shift product", c, y.precision),
-        steps_(shifts.size(), {0, 0, 1}),
+        r_("multi-shift residual", c, arithmetic_precision(goal.precision)),
+        p_("multi-shift directions", y, r_.span.precision),
+        ap_("multi-shift product", c, r_.span.precision),
+        fields_{y, p_.span, r_.span, ap_.span, {}},
         zeta_ratio_(shifts.size(), 1),
-        initial_(norm2(c)[0]),
-        residual_(initial_) {
+        initial_(norm2(c)[0]) {
     assign(r_.span, c);
-    for (int k = 0; k < y.sources; ++k) assign(p_.span.slice(k, 1), c);
+    for (int k = 0; k < y.sources; ++k) {
+      assign(p_.span.slice(k, 1), c);
+      steps_.push_back({k, 0, 0, 1});
+    }
+    std::stable_sort(steps_.begin(), steps_.end(), [&](const auto& i, const auto& j) {
+      return shifts[i.system] < shifts[j.system];
+    });
     if (goal.precision == Precision::fixed16) {
       rough_p_.emplace("multi-shift direction in 16 bits", c, goal.precision);
       rough_ap_.emplace("multi-shift product in 16 bits", c, goal.precision);
@@ -43,54 +48,54 @@ class MultiShiftCg {
   std::vector<int> run() {
     std::vector<int> iterations(shifts_.size());
     for (int done = 0; done < goal_.max_iterations; ++done) {
-      while (!steps_.empty() && steps_.back().zeta * relative_residual() <= goal_.residual) {
-        steps_.pop_back();
-      }
+      while (!steps_.empty() && steps_.back().zeta * residual_ <= goal_.residual) steps_.pop_back();
       if (steps_.empty() || !iterate()) break;
-      std::fill_n(iterations.begin(), steps_.size(), done + 1);
+      for (const ShiftedStep& step : steps_) ++iterations[step.system];
     }
     return iterations;
   }
 
  private:
-  double relative_residual() const { return std::sqrt(residual_ / initial_); }
-
   /// False if the method broke down.
   bool iterate() {
-    FieldSpan p = p_.span.slice(0, 1);
-    FieldSpan ap = ap_.span;
-    if (rough_p_ && relative_residual() < residual_for_16_bits) {
-      assign(rough_p_->span, p);
-      p = rough_p_->span;
-      ap = rough_ap_->span;
-    }
-    a_.apply(ap, p, Dagger::no);
-    const double alpha = residual_ / dot(p, ap)[0].real();
-    if (!(alpha > 0 && alpha < 1e30)) return false;
-    const double residual = update_residual(r_.span, for_all_sources(alpha), ap).norm2[0];
-    const double beta = residual / residual_;
-    residual_ = residual;
+    if (fields_.rough_p) fields_.ap = rough_ap_->span;
+    const FieldSpan p = fields_.rough_p.value_or(p_.span.slice(steps_[0].system, 1));
+    a_.apply(fields_.ap, p, Dagger::no);
 
-    // The three-term recurrence of the residual polynomial, evaluated at minus the shift.
-    const double memory = steps_[0].beta > 0 ? alpha * steps_[0].beta / steps_[0].alpha : 0;
-    for (std::size_t k = 0; k < steps_.size(); ++k) {
-      double& ratio = zeta_ratio_[k];
-      ratio = 1 / (1 + shifts_[k] * alpha + memory * (1 - ratio));
-      steps_[k] = {alpha * ratio, beta * ratio * ratio, steps_[k].zeta * ratio};
-    }
-    update_shifted(y_, p_.span, r_.span, steps_);
+    // The next residual's norm is known before it is made, so the host waits once an iteration.
+    const StepSums sums = step_sums(p, fields_.ap, r_.span);
+    const double alpha = sums.r_r / sums.p_ap;
+    const double change = alpha * (alpha * sums.ap_ap - sums.r_ap);  // Re new† (new - old)
+    if (!(alpha > 0 && alpha < 1e30 && std::isfinite(change))) return false;
+    const double next = std::max(sums.r_r - alpha * sums.r_ap + change, 0.0);
+    residual_ = std::sqrt(next / initial_);
+    shift_steps(alpha, (change > 0 ? change : next) / sums.r_r);
+
+    if (rough_p_ && residual_ < residual_for_16_bits) fields_.rough_p = rough_p_->span;
+    take_steps(fields_, steps_);
     return true;
   }
 
+  /// The three-term recurrence of the residual polynomial, evaluated at minus each shift.
+  void shift_steps(double alpha, double beta) {
+    const double memory = steps_[0].beta > 0 ? alpha * steps_[0].beta / steps_[0].alpha : 0;
+    for (ShiftedStep& step : steps_) {
+      double& ratio = zeta_ratio_[step.system];
+      ratio = 1 / (1 + shifts_[step.system] * alpha + memory * (1 - ratio));
+      step = {step.system, alpha * ratio, beta * ratio * ratio, step.zeta * ratio};
+    }
+  }
+
   LinearOperator& a_;
-  const FieldSpan y_;
   const std::span<const double> shifts_;
   const ShiftedGoal goal_;
   const FieldStorage r_, p_, ap_;
   std::optional<FieldStorage> rough_p_, rough_ap_;
-  std::vector<ShiftedStep> steps_;  ///< the last one of each shift that is still active
+  ShiftedFields fields_;
+  std::vector<ShiftedStep> steps_;  ///< the last of each system still active, lightest first
   std::vector<double> zeta_ratio_;
-  double initial_, residual_;  ///< squared
+  double initial_;       ///< |c|²
+  double residual_ = 1;  ///< of the lightest system, relative to |c|
 };
 
 }  // namespace

@@ -162,6 +162,10 @@ void write_npy(const std::string& path, const GaugeField& gauge) {
   write_npy_matrices(path, gauge.links());
 }
 
+void write_npy(const std::string& path, const MomentumField& momenta) {
+  write_npy_matrices(path, momenta.matrices());
+}
+
 FermionField read_npy_fermions(const std::string& path, const Lattice& lattice, FermionKind kind) {
   const SourceShape shape = shape_of(lattice, kind);
   return naming_file("read", path, [&] {

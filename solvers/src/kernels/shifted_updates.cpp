@@ -1,56 +1,87 @@
-#include <plaqos/fields/detail/vector_access.hpp>
+#include "shifted_updates.hpp"
 
-#include "multi_shift_cg.hpp"
+#include <plaqos/fields/detail/vector_access.hpp>
 
 namespace plaqos::detail {
 namespace {
 
+struct StepTerms {
+  AnyVectors<double> p, ap, r;
+
+  PLAQOS_INLINE std::array<double, 4> operator()(int source, int i) const {
+    const ColourVector<double> image = ap.load(source, i);
+    const ColourVector<double> residual = r.load(source, i);
+    return {dot(p.load(source, i), image).re, dot(residual, image).re, norm2(image),
+            norm2(residual)};
+  }
+};
+
 /// More than rational approximations have poles; their steps travel as the kernel's argument.
-constexpr int shifts_per_launch = 32;
+constexpr int steps_per_launch = 32;
 
 template <Precision P>
-struct UpdateShifted {
+struct TakeSteps {
   using Real = RealOf<P>;
 
-  SiteVectors<P, 1> y, p, r;
-  int shifts;
-  std::array<Real, shifts_per_launch> alpha{}, beta{}, zeta{};
+  SiteVectors<Precision::float64, 1> y;
+  SiteVectors<P, 1> p, r;
+  AnyVectors<Real> ap;
+  int count;
+  Real residual_step = 0;
+  SiteVectors<Precision::fixed16, 1> rough_p{};
+  std::array<int, steps_per_launch> system{};
+  std::array<double, steps_per_launch> alpha{};
+  std::array<Real, steps_per_launch> beta{}, zeta{};
 
   PLAQOS_INLINE void operator()(int i) const {
-    const ColourVector<Real> residual = r.load(0, i);
-    for (int k = 0; k < shifts; ++k) {
-      const ColourVector<Real> solution = y.load(k, i);
-      const ColourVector<Real> direction = p.load(k, i);
-      y.store(k, i, 0, solution + alpha[k] * direction);
-      p.store(k, i, 0, zeta[k] * residual + beta[k] * direction);
+    const ColourVector<Real> residual = r.load(0, i) - residual_step * ap.load(0, i);
+    for (int k = 0; k < count; ++k) {
+      const ColourVector<double> solution = y.load(system[k], i);
+      const ColourVector<Real> direction = p.load(system[k], i);
+      const ColourVector<Real> turned = zeta[k] * residual + beta[k] * direction;
+      y.store(system[k], i, 0, solution + alpha[k] * cast<double>(direction));
+      p.store(system[k], i, 0, turned);
+      if (k == 0 && rough_p.data != nullptr) rough_p.store(0, i, 0, cast<float>(turned));
     }
+    r.store(0, i, 0, residual);
   }
 };
 
 template <Precision P>
-void update(const FieldSpan& y, const FieldSpan& p, const FieldSpan& r,
-            std::span<const ShiftedStep> steps) {
-  using Vectors = SiteVectors<P, 1>;
+void take_steps_in(const ShiftedFields& fields, std::span<const ShiftedStep> steps) {
+  using Real = RealOf<P>;
   const int total = static_cast<int>(steps.size());
-  for (int first = 0; first < total; first += shifts_per_launch) {
-    const int count = std::min(shifts_per_launch, total - first);
-    UpdateShifted<P> kernel{Vectors(y.slice(first, count)), Vectors(p.slice(first, count)),
-                            Vectors(r), count};
-    for (int k = 0; k < count; ++k) {
-      kernel.alpha[k] = static_cast<RealOf<P>>(steps[first + k].alpha);
-      kernel.beta[k] = static_cast<RealOf<P>>(steps[first + k].beta);
-      kernel.zeta[k] = static_cast<RealOf<P>>(steps[first + k].zeta);
+  for (int first = 0; first < total; first += steps_per_launch) {
+    TakeSteps<P> kernel{SiteVectors<Precision::float64, 1>(fields.y), SiteVectors<P, 1>(fields.p),
+                        SiteVectors<P, 1>(fields.r), fields.ap,
+                        std::min(steps_per_launch, total - first)};
+    if (first == 0) {
+      kernel.residual_step = static_cast<Real>(steps[0].alpha);
+      if (fields.rough_p) kernel.rough_p = SiteVectors<Precision::fixed16, 1>(*fields.rough_p);
     }
-    launch(r.lattice->queue, "plaqos::update_shifted", r.records(), kernel);
+    for (int k = 0; k < kernel.count; ++k) {
+      const ShiftedStep& step = steps[first + k];
+      kernel.system[k] = step.system;
+      kernel.alpha[k] = step.alpha;
+      kernel.beta[k] = static_cast<Real>(step.beta);
+      kernel.zeta[k] = static_cast<Real>(step.zeta);
+    }
+    launch(fields.r.lattice->queue, "plaqos::shifted_steps", fields.r.records(), kernel);
   }
 }
 
 }  // namespace
 
-void update_shifted(const FieldSpan& y, const FieldSpan& p, const FieldSpan& r,
-                    std::span<const ShiftedStep> steps) {
-  if (r.precision == Precision::float64) return update<Precision::float64>(y, p, r, steps);
-  update<Precision::float32>(y, p, r, steps);
+StepSums step_sums(const FieldSpan& p, const FieldSpan& ap, const FieldSpan& r) {
+  const auto sums = reduce_vectors<Combine::sum, 4>("plaqos::shifted_sums", r, StepTerms{p, ap, r});
+  return {sums[0][0], sums[1][0], sums[2][0], sums[3][0]};
+}
+
+void take_steps(const ShiftedFields& fields, std::span<const ShiftedStep> steps) {
+  if (fields.r.precision == Precision::float64) {
+    return take_steps_in<Precision::float64>(fields, steps);
+  }
+  take_steps_in<Precision::float32>(fields, steps);
 }
 
 }  // namespace plaqos::detail

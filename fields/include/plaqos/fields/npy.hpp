@@ -2,6 +2,7 @@
 
 #include <plaqos/fields/fermion_field.hpp>
 #include <plaqos/fields/gauge_field.hpp>
+#include <plaqos/fields/molecular_dynamics.hpp>
 #include <string>
 
 // Whole-lattice arrays in numpy's format, in C order:
@@ -9,7 +10,7 @@
 //   staggered        [source][t][z][y][x][colour]
 //   wilson           [source][t][z][y][x][spin][colour]
 //   wilson_doublet   [source][t][z][y][x][flavour][spin][colour]
-//   links            [t][z][y][x][mu][row][column], with mu = x, y, z, t
+//   links, momenta   [t][z][y][x][mu][row][column], with mu = x, y, z, t
 //
 // Each rank reads and writes its own part. An old file stays whole until the new one is complete.
 
@@ -18,6 +19,7 @@ namespace plaqos {
 /// As complex128. Sites that a field does not cover are zero.
 void write_npy(const std::string& path, const FermionField& field);
 void write_npy(const std::string& path, const GaugeField& gauge);
+void write_npy(const std::string& path, const MomentumField& momenta);
 
 /// These take complex128 or complex64, and throw if the shape does not fit or a number is not
 /// finite. An array without the source axis is one source. The result is in double precision.

@@ -1,0 +1,92 @@
+#include <chrono>
+
+#include "gauge_files.hpp"
+
+namespace plaqos::app {
+namespace {
+
+const std::vector<std::pair<std::string, Precision>> precisions{{"double", Precision::float64},
+                                                                {"single", Precision::float32}};
+
+class Force final : public Command {
+ public:
+  std::string name() const override { return "force"; }
+  std::string summary() const override { return "Compute the HISQ fermion force of a sum of terms"; }
+
+  std::vector<Argument> arguments() override {
+    std::vector<Argument> all{
+        {"--gauge", &gauge_, "A gauge file of any format", {}, Need::required},
+        {"--vectors", &vectors_, "A .npy file [term][t][z][y][x][colour]", {}, Need::required},
+        {"--residues", &residues_, "One for each term: R1,R2,...", {}, Need::required},
+        {"--naik-epsilon", &epsilons_, "One for each term: E1,E2,... (default: all 0)"},
+        {"-o,--output", &output_, "A .npy file [t][z][y][x][mu][row][column]", {}, Need::required},
+        {"--time-bc", &time_bc_, "Boundary in time (default: antiperiodic)", {"antiperiodic", "periodic"}},
+        {"--precision", &precision_, "Of the work on links (default: double)", names_of(precisions)},
+        {"--filter", &filter_, "Threshold of the force filter; 0 turns it off (default: 5e-5)"}};
+    const std::vector<Argument> reading = reader_.arguments();
+    all.insert(all.end(), reading.begin(), reading.end());
+    return all;
+  }
+
+  Report run(const LatticeOptions& lattice_options) const override {
+    const std::vector<ForceTerm> sum = terms();
+    const HisqForceOptions options = force_options();
+    require_output(*output_, {gauge_, vectors_});
+    const GaugeField gauge = reader_.read(*gauge_, lattice_options).gauge;
+    const Lattice& lattice = gauge.lattice();
+    ProgressLine progress;
+    progress.show("reading the vectors");
+    const FermionField vectors = read_npy_fermions(*vectors_, lattice);
+    if (vectors.shape().sources != std::ssize(sum)) {
+      throw Error("'" + *vectors_ + "' holds " + std::to_string(vectors.shape().sources) +
+                  " vectors, but --residues gives " + std::to_string(sum.size()));
+    }
+
+    progress.show("computing the force");
+    const auto start = std::chrono::steady_clock::now();
+    MomentumField momenta(lattice);
+    const ForceReport outcome = HisqForce(lattice, options).add(momenta, 1, gauge, vectors, sum);
+    lattice.queue().wait();
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    progress.show("writing");
+    write_npy(*output_, momenta);
+    return {{{"dims_xyzt", lattice.extents()},
+             {"grid", lattice.grid()},
+             {"norm", outcome.norm},
+             {"filtered_links", outcome.filtered_links},
+             {"seconds", elapsed.count()}}};
+  }
+
+ private:
+  std::vector<ForceTerm> terms() const {
+    if (!epsilons_.empty() && epsilons_.size() != residues_.size()) {
+      throw Error("--naik-epsilon needs one number for each of the " +
+                  std::to_string(residues_.size()) + " residues, not " +
+                  std::to_string(epsilons_.size()));
+    }
+    std::vector<ForceTerm> all(residues_.size());
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      all[i] = {residues_[i], epsilons_.empty() ? 0 : epsilons_[i]};
+    }
+    return all;
+  }
+
+  HisqForceOptions force_options() const {
+    HisqForceOptions options{.boundary = time_bc_ == "periodic" ? periodic_time : antiperiodic_time,
+                             .precision = chosen(precisions, precision_)};
+    options.filter = filter_.value_or(options.filter);
+    if (options.filter < 0) throw Error("--filter cannot be negative");
+    return options;
+  }
+
+  std::optional<std::string> gauge_, vectors_, output_, time_bc_, precision_;
+  std::vector<double> residues_, epsilons_;
+  std::optional<double> filter_;
+  GaugeReader reader_{ReadLinks::su3};
+};
+
+}  // namespace
+
+std::unique_ptr<Command> force_command() { return std::make_unique<Force>(); }
+
+}  // namespace plaqos::app

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <plaqos/fields/detail/field_span.hpp>
+#include <span>
+
+// The two passes over memory that an iteration of multi-shift CG makes, beside the operator's.
+
+namespace plaqos::detail {
+
+/// Real parts of inner products, from which both coefficients of an iteration follow.
+struct StepSums {
+  double p_ap, r_ap, ap_ap, r_r;
+};
+
+StepSums step_sums(const FieldSpan& p, const FieldSpan& ap, const FieldSpan& r);
+
+/// On source `system` of y and p: y += alpha p, and then p = zeta r + beta p with the new r.
+struct ShiftedStep {
+  int system;
+  double alpha, beta, zeta;
+};
+
+struct ShiftedFields {
+  FieldSpan y;      ///< double precision
+  FieldSpan p, r;   ///< both double or both single precision
+  FieldSpan ap;
+  std::optional<FieldSpan> rough_p;  ///< gets the new p of the first step, in 16 bits
+};
+
+/// r -= alpha ap with the alpha of the first step, and then every step.
+void take_steps(const ShiftedFields& fields, std::span<const ShiftedStep> steps);
+
+}  // namespace plaqos::detail
