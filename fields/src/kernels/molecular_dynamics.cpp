@@ -1,10 +1,11 @@
 #include <plaqos/comm/detail/reduce.hpp>
+#include <plaqos/core/detail/require.hpp>
 #include <plaqos/core/detail/site_random.hpp>
 #include <plaqos/core/detail/su3_algebra.hpp>
 #include <plaqos/fields/detail/each_link.hpp>
 #include <plaqos/fields/molecular_dynamics.hpp>
 
-#include "site_staging.hpp"
+#include "assign_momenta.hpp"
 
 namespace plaqos {
 namespace detail {
@@ -63,16 +64,25 @@ struct KineticTerms {
   }
 };
 
-void require_momenta(std::span<const std::complex<double>> values) {
-  for (std::size_t first = 0; first < values.size(); first += 9) {
-    Matrix m;
-    for (int k = 0; k < 9; ++k) m[k / 3][k % 3] = cast<double>(values[first + k]);
-    require(std::isfinite(norm2(m)),
-            "the momenta hold a NaN, an infinity or a number too large to square");
-    require(norm2(m - traceless_antihermitian(m)) <= 1e-12 * norm2(m),
-            "momenta must be traceless and anti-Hermitian");
+struct AlgebraErrorTerms {
+  HaloBox box;
+  Matrices<double> momenta;
+
+  /// The squares of a matrix's size and of its relative distance from su(3).
+  PLAQOS_INLINE std::array<double, 2> operator()(int /*segment*/, int i) const {
+    const Matrix m = momenta(i / box.geometry.volume, box.site(i % box.geometry.volume));
+    const double size = norm2(m);
+    return {size, size > 0 ? norm2(m - traceless_antihermitian(m)) / size : 0};
   }
-}
+};
+
+struct CopyLink {
+  Matrices<double> out, in;
+
+  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
+    out.store(mu, box.site(lexicographic), in(mu, box.site(lexicographic)));
+  }
+};
 
 void require_step(const MomentumField& momenta, double step, const GaugeField& gauge) {
   const LatticeState& lattice = gauge.lattice().state();
@@ -81,17 +91,26 @@ void require_step(const MomentumField& momenta, double step, const GaugeField& g
 }
 
 }  // namespace
+
+void assign_momenta(MomentumField& momenta, const MatrixField& values) {
+  const HaloBox box = halo_box(values);
+  const auto [size, error] =
+      reduce<Combine::max, 2>(values.lattice().state(), "plaqos::check_momenta",
+                              4 * box.geometry.volume, AlgebraErrorTerms{box, values});
+  require(std::isfinite(size),
+          "the momenta hold a NaN, an infinity or a number too large to square");
+  require(error <= 1e-12, "momenta must be traceless and anti-Hermitian");
+  for_each_link("plaqos::assign_momenta", values.lattice(), CopyLink{momenta.matrices(), values});
+}
+
 }  // namespace detail
 
 using namespace detail;
 
 void MomentumField::import_sites(std::span<const std::complex<double>> values) {
-  const Communicator& comm = lattice().state().comm;
-  comm.agree([&] {
-    require_values(values.size(), 36 * lattice().local_volume());
-    require_momenta(values);
-  });
-  comm.agree([&] { matrices_.import_sites(0, values); });
+  GaugeField matrices(lattice());
+  matrices.import_sites(values);
+  assign_momenta(*this, matrices.links());
 }
 
 std::vector<std::complex<double>> MomentumField::export_sites() const {
