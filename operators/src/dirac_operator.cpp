@@ -5,6 +5,28 @@
 
 namespace plaqos {
 namespace detail {
+namespace {
+
+/// Keeps the scratch fields of `apply_schur` from call to call, since callers iterate on it. A
+/// workspace of the lattice.
+class SchurForms {
+ public:
+  explicit SchurForms(const LatticeState& /*lattice*/) {}
+
+  ReducedSystem& of(const std::shared_ptr<const Dirac>& dirac, Sites parity) {
+    std::erase_if(forms_, [](const auto& entry) { return entry.first.expired(); });
+    std::unique_ptr<ReducedSystem>& form = forms_[dirac][parity_of(parity)];
+    if (!form) form = dirac->schur_form(parity);
+    return *form;
+  }
+
+ private:
+  std::map<std::weak_ptr<const Dirac>, std::array<std::unique_ptr<ReducedSystem>, 2>,
+           std::owner_less<>>
+      forms_;
+};
+
+}  // namespace
 
 void require_operands(const Dirac& dirac, const FieldSpan& out, const FieldSpan& in) {
   require_same_lattice(dirac.lattice().state(), *in.lattice, "the operator and the field");
@@ -45,9 +67,9 @@ void DiracOperator::apply_schur(FermionField& out, const FermionField& in, Dagge
   detail::require_operands(*implementation_, out.span(), in.span());
   detail::require(in.shape().sites != Sites::all, "the Schur form acts on a single parity");
   detail::require_sites(out.span(), in.shape().sites, "the output of the Schur form");
-  const auto schur = implementation_->schur_form(in.shape().sites);
+  auto& schur = lattice().state().workspace<detail::SchurForms>().of(implementation_, in.shape().sites);
   detail::for_each_batch(in.shape().sources, [&](int first, int count) {
-    schur->apply(out.span().slice(first, count), in.span().slice(first, count), dagger);
+    schur.apply(out.span().slice(first, count), in.span().slice(first, count), dagger);
   });
 }
 

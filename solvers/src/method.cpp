@@ -2,6 +2,8 @@
 
 #include <plaqos/core/detail/backend.hpp>
 
+#include "custom_system.hpp"
+
 namespace plaqos::detail {
 namespace {
 
@@ -26,6 +28,9 @@ Method::Method(const SolveOptions& options)
 
 KrylovResult Method::run(ReducedSystem& system, const FieldSpan& y, const FieldSpan& c,
                          const KrylovGoal& goal) {
+  if (auto* custom = dynamic_cast<CustomSystem*>(&system)) {
+    return custom->solve(options_.solver, y, c, goal);
+  }
   if (options_.solver == Solver::gcr) return flexible_gcr(system, y, c, goal);
   if (options_.solver == Solver::bicgstab) return bicgstab(system, y, c, goal);
   if (system.is_positive()) return conjugate_gradient(system, y, c, goal);

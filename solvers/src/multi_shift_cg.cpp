@@ -42,6 +42,8 @@ class MultiShiftCg {
     if (goal.precision == Precision::fixed16) {
       rough_p_.emplace("multi-shift direction in 16 bits", c, goal.precision);
       rough_ap_.emplace("multi-shift product in 16 bits", c, goal.precision);
+      // The operator takes its memory for 16 bits now, and not inside an iteration.
+      a.apply(rough_ap_->span, rough_p_->span, Dagger::no);
     }
   }
 

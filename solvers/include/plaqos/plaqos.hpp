@@ -1,6 +1,7 @@
 #pragma once
 
-// The whole public interface. It includes no kernel, and not Kokkos itself.
+// The public interface, but for the headers named kokkos_*.hpp. It includes no kernel, and not
+// Kokkos itself.
 
 #include <plaqos/comm/lattice.hpp>
 #include <plaqos/comm/runtime.hpp>
@@ -16,5 +17,6 @@
 #include <plaqos/operators/staggered/force.hpp>
 #include <plaqos/operators/staggered/operators.hpp>
 #include <plaqos/operators/wilson/operators.hpp>
+#include <plaqos/solvers/custom_operator.hpp>
 #include <plaqos/solvers/multi_shift.hpp>
 #include <plaqos/solvers/solve.hpp>
