@@ -21,7 +21,7 @@ std::vector<double> rational_poles(double mass, int count) {
 
 /// Ten shifts to a true residual of 1e-10, beside `solve` for the lightest of them alone.
 void multi_shift(State& state, SolvePrecision precision, int size) {
-  const double mass = size > 4 ? (getenv("MASS") ? atof(getenv("MASS")) : 0.01) : 0.1;
+  const double mass = size > 4 ? 0.01 : 0.1;
   const Lattice lattice = hypercube(size);
   const Hisq dirac(random_gauge(lattice, 1, 10), {.mass = mass});
   const FermionField source = random_field(lattice, 2, {.sites = Sites::even});
@@ -48,7 +48,7 @@ void multi_shift(State& state, SolvePrecision precision, int size) {
 }
 
 const bool registered = [] {
-  for (const int size : {4, 8, 16, 32}) {
+  for (const int size : {4, 16, 32}) {
     for (const SolvePrecision precision :
          {SolvePrecision::double_only, SolvePrecision::double_single,
           SolvePrecision::double_half}) {

@@ -62,9 +62,7 @@ class SourceSolve {
     for (double& shift : excess) shift -= lightest;
 
     // Past these, the iterated residual falls but the error of the solution does not.
-    const double floor = precision_ == Precision::float64 ? 1e-15
-                         : getenv("FL")                   ? atof(getenv("FL"))
-                                                          : 1e-7;
+    const double floor = precision_ == Precision::float64 ? 1e-15 : 1e-7;
     const std::vector<int> shared_iterations = multi_shift_cg(
         ShiftedSystem(dirac_, lightest, x.sites).form(), x, b_.span, excess,
         {std::max(margin * options_.tolerance, floor), options_.max_iterations, precision_});
@@ -73,7 +71,6 @@ class SourceSolve {
       const FieldSpan solution = x.slice(k, 1);
       const ShiftedSystem system(dirac_, shifts[k], x.sites);
       reports[k] = refine(system.form(), solution, shared_iterations[k]);
-      if (getenv("TALK")) printf("%d+%d ", shared_iterations[k], reports[k].iterations - shared_iterations[k]);
       assign(solution, coefficients(std::ldexp(1.0, exponent_)), solution);
     }
   }

@@ -16,7 +16,7 @@ namespace plaqos::detail {
 namespace {
 
 /// About the rounding error of single precision over that of 16 bits.
-#define residual_for_16_bits (getenv("SW") ? atof(getenv("SW")) : 3e-3)
+constexpr double residual_for_16_bits = 3e-3;
 
 class MultiShiftCg {
  public:

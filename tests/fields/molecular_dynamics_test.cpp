@@ -129,7 +129,6 @@ TEST_F(HmcExampleAlone, EnergyErrorFallsAsTheSquareOfTheStep) {
     return hmc.energy(state) - hmc.energy(start);
   };
   const double coarse = change(4), middle = change(8), fine = change(16);
-  if (getenv("TALK")) printf("%g %g %g\n", coarse, middle, fine);
   EXPECT_NEAR(coarse / middle, 4, 0.1);
   EXPECT_NEAR(middle / fine, 4, 0.03);
 }

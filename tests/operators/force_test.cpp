@@ -312,11 +312,9 @@ TEST(ForceReference, MatchesMilc) {
       const Outcome outcome = force_of(lattice, problem, {.link_format = format});
       EXPECT_LT(difference(outcome.force, expected), c.tolerance);
       EXPECT_EQ(outcome.report.filtered_links, c.filtered_links);
-      if (getenv("TALK")) printf("%g\n", difference(outcome.force, expected));
     }
     const Values single = force_of(lattice, problem, {.precision = Precision::float32}).force;
     EXPECT_LT(difference(single, expected), single_rounding);
-    if (getenv("TALK")) printf("single %g\n", difference(single, expected));
   }
 }
 

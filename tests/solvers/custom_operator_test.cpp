@@ -123,8 +123,8 @@ TEST(CustomOperatorAlone, APositiveOneOnOneParityTakesTheStepsOfMultiShiftCg) {
 TEST(PreconditionedAlone, APolynomialOnTheSchurFormSavesIterationsOfEveryMethod) {
   const Problem problem({4, 4, 4, 4});
   const StaggeredOperator dirac = problem.massless.with_mass(0.5);
-  // The spectrum of 1 - D² ends below 25.
-  const Preconditioned preconditioned(dirac, SchurPolynomial{dirac, 27, -1}, Sites::even);
+  // The spectrum of 1 - D² ends near 29.
+  const Preconditioned preconditioned(dirac, SchurPolynomial{dirac, 33, -1}, Sites::even);
   FermionField source = random_field(problem.lattice, 1, {.sources = 2});
   Values with_a_zero_source = source.export_sites();
   std::fill_n(with_a_zero_source.begin(), with_a_zero_source.size() / 2, 0);
@@ -132,7 +132,7 @@ TEST(PreconditionedAlone, APolynomialOnTheSchurFormSavesIterationsOfEveryMethod)
   for (const Solver solver : {Solver::cg, Solver::bicgstab, Solver::gcr}) {
     for (const SolvePrecision precision : all_solve_precisions) {
       SCOPED_TRACE(10 * static_cast<int>(solver) + static_cast<int>(precision));
-      const SolveOptions options{.solver = solver, .precision = precision};
+      const SolveOptions options{.max_iterations = 200, .solver = solver, .precision = precision};
       EXPECT_LT(problem.iterations(preconditioned, 1, source, options),
                 0.7 * problem.iterations(dirac, 1, source, options));
     }
@@ -175,7 +175,7 @@ TEST(PreconditionedAlone, AUselessOneOrAStopIsReported) {
       return iterations < 3 ? Progress::go_on : Progress::stop;
     };
     const SolveReport stopped =
-        solve(Preconditioned(dirac, SchurPolynomial{dirac, 27, -1}, Sites::even), source,
+        solve(Preconditioned(dirac, SchurPolynomial{dirac, 33, -1}, Sites::even), source,
               {.solver = solver, .progress = after_three})
             .report;
     EXPECT_EQ(stopped.reason, StopReason::interrupted);

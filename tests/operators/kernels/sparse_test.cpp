@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <KokkosSparse_CrsMatrix.hpp>
 #include <KokkosSparse_spmv.hpp>
 #include <plaqos/fields/kokkos_views.hpp>
 #include <plaqos/operators/kokkos_sparse.hpp>

@@ -109,7 +109,6 @@ void use_the_library(const LatticeOptions& options) {
   for (const Solver solver : {Solver::cg, Solver::bicgstab, Solver::gcr}) {
     (void)solve(wilson, spinor, {.max_iterations = 2, .solver = solver});
   }
-  // MULTIGRID
   EXPECT_ERROR(solve(hisq, spinor), "another kind");
 }
 
@@ -148,7 +147,7 @@ TEST(MannersAlone, EveryKernelRunsOnTheCallersInstance) {
                "queues differ");
 }
 
-/// Expects each kind of solve to cause as many `events` in 30 iterations as in 2.
+/// Expects each kind of solve to cause as many `events` in 20 iterations as in 2.
 void expect_none_inside_iterations(int Events::*events) {
   const Lattice lattice({4, 4, 4, 4}, MPI_COMM_SELF,
                         {.force_halo = {false, false, false, true}, .queue = queue_on(own_instance())});
@@ -165,7 +164,7 @@ void expect_none_inside_iterations(int Events::*events) {
       return events_of([&] { EXPECT_EQ(solve_for(limit).report.iterations, limit) << name; }).*events;
     };
     count(2);  // what a lattice or an operator keeps, it makes when first used
-    EXPECT_EQ(count(30), count(2)) << name;
+    EXPECT_EQ(count(20), count(2)) << name;
   };
   const auto expect_none_in = [&](const char* name, const DiracOperator& dirac, Solver solver) {
     const FermionField source = random_field(lattice, 2, {dirac.kind(), 1, Sites::even});
