@@ -21,7 +21,8 @@ void add_mass(FermionField& out, double keep, double power, const FermionField& 
         for (int source = 0; source < sources; ++source) {
           ColourArray v = psi.load(source, site);
           const ColourArray old = result.load(source, site);
-          for (int colour = 0; colour < 3; ++colour) v[colour] = keep * old[colour] + factor * v[colour];
+          for (int colour = 0; colour < 3; ++colour)
+            v[colour] = keep * old[colour] + factor * v[colour];
           result.store(source, site, 0, v);
         }
       });

@@ -1,10 +1,10 @@
-// A host code that owns MPI, Kokkos, an execution-space instance and its Views. It solves the Wilson
-// equation in a constant colour-magnetic field, and no field passes through the host.
+// A host code that owns MPI, Kokkos, an execution-space instance and its Views. It solves the
+// Wilson equation in a constant colour-magnetic field, and no field passes through the host.
 
 #include <cstdio>
 #include <numbers>
-#include <plaqos/fields/kokkos_views.hpp>
 #include <plaqos/core/kokkos_queue.hpp>
+#include <plaqos/fields/kokkos_views.hpp>
 #include <plaqos/plaqos.hpp>
 
 namespace {

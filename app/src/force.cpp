@@ -11,7 +11,9 @@ const std::vector<std::pair<std::string, Precision>> precisions{{"double", Preci
 class Force final : public Command {
  public:
   std::string name() const override { return "force"; }
-  std::string summary() const override { return "Compute the HISQ fermion force of a sum of terms"; }
+  std::string summary() const override {
+    return "Compute the HISQ fermion force of a sum of terms";
+  }
 
   std::vector<Argument> arguments() override {
     std::vector<Argument> all{
@@ -20,8 +22,12 @@ class Force final : public Command {
         {"--residues", &residues_, "One for each term: R1,R2,...", {}, Need::required},
         {"--naik-epsilon", &epsilons_, "One for each term: E1,E2,... (default: all 0)"},
         {"-o,--output", &output_, "A .npy file [t][z][y][x][mu][row][column]", {}, Need::required},
-        {"--time-bc", &time_bc_, "Boundary in time (default: antiperiodic)", {"antiperiodic", "periodic"}},
-        {"--precision", &precision_, "Of the work on links (default: double)", names_of(precisions)},
+        {"--time-bc",
+         &time_bc_,
+         "Boundary in time (default: antiperiodic)",
+         {"antiperiodic", "periodic"}},
+        {"--precision", &precision_, "Of the work on links (default: double)",
+         names_of(precisions)},
         {"--filter", &filter_, "Threshold of the force filter; 0 turns it off (default: 5e-5)"}};
     const std::vector<Argument> reading = reader_.arguments();
     all.insert(all.end(), reading.begin(), reading.end());

@@ -67,7 +67,8 @@ void DiracOperator::apply_schur(FermionField& out, const FermionField& in, Dagge
   detail::require_operands(*implementation_, out.span(), in.span());
   detail::require(in.shape().sites != Sites::all, "the Schur form acts on a single parity");
   detail::require_sites(out.span(), in.shape().sites, "the output of the Schur form");
-  auto& schur = lattice().state().workspace<detail::SchurForms>().of(implementation_, in.shape().sites);
+  auto& schur =
+      lattice().state().workspace<detail::SchurForms>().of(implementation_, in.shape().sites);
   detail::for_each_batch(in.shape().sources, [&](int first, int count) {
     schur.apply(out.span().slice(first, count), in.span().slice(first, count), dagger);
   });

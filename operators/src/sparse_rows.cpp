@@ -75,7 +75,8 @@ class Prober {
       for (const auto& [column, value] : rows[row]) gap -= value * x[place(column)];
       error += std::norm(gap);
     }
-    require(error <= 1e-24 * norm, "no sparse matrix reproduces this operator: it is not linear or ",
+    require(error <= 1e-24 * norm,
+            "no sparse matrix reproduces this operator: it is not linear or ",
             "not finite, or its stencil changes from site to site");
   }
 
@@ -92,7 +93,8 @@ class Prober {
 
   Coordinates minus(Coordinates x, const Coordinates& y) const {
     for (int mu = 0; mu < 4; ++mu) {
-      x[mu] = ((x[mu] - y[mu]) % geometry_.extent[mu] + geometry_.extent[mu]) % geometry_.extent[mu];
+      x[mu] =
+          ((x[mu] - y[mu]) % geometry_.extent[mu] + geometry_.extent[mu]) % geometry_.extent[mu];
     }
     return x;
   }
@@ -133,7 +135,8 @@ class Prober {
         const int colour = colour_of[geometry_.lexicographic(minus(x, step))];
         if (colour >= 0) taken[colour] = true;
       }
-      colour_of[site] = static_cast<int>(std::find(taken.begin(), taken.end(), false) - taken.begin());
+      colour_of[site] =
+          static_cast<int>(std::find(taken.begin(), taken.end(), false) - taken.begin());
       if (colour_of[site] == std::ssize(colours)) colours.emplace_back();
       colours[colour_of[site]].push_back(site);
     }
@@ -191,10 +194,12 @@ Rows sparse_rows(const DiracOperator& dirac, Sites sites, double most_rows, doub
   require(comm.size() == 1, "a sparse matrix needs a lattice on one rank, not on ", comm.size());
   const auto require_countable = [](double count, double most, const char* what) {
     require(count <= most, "the sparse matrix has ", static_cast<std::int64_t>(count), ' ', what,
-            ", but its index type counts only to ", static_cast<std::int64_t>(std::min(most, 0x1p62)));
+            ", but its index type counts only to ",
+            static_cast<std::int64_t>(std::min(most, 0x1p62)));
   };
   Prober prober(dirac, sites);
-  require_countable(static_cast<double>(prober.size()), std::min<double>(most_rows, INT_MAX), "rows");
+  require_countable(static_cast<double>(prober.size()), std::min<double>(most_rows, INT_MAX),
+                    "rows");
   try {
     require_countable(prober.survey(), most_entries, "entries");
     Rows rows = prober.read_rows();

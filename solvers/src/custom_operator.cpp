@@ -25,7 +25,8 @@ class CallersMap final : public LinearOperator {
     lattice_.state().comm.agree([&] {
       map_.apply(result, given, dagger);
       require_alike(result.span(), in, "the map's output and its input");
-      if (result.shape().sites != Sites::all) require_sites(result.span(), in.sites, "the map's output");
+      if (result.shape().sites != Sites::all)
+        require_sites(result.span(), in.sites, "the map's output");
     });
     assign(out, result.span().on(in.sites));
   }
@@ -36,7 +37,8 @@ class CallersMap final : public LinearOperator {
   /// The map may have assigned another field to the one that it got last time.
   FermionField& field(Fields& fields, const FieldShape& shape) const {
     std::optional<FermionField>& kept = fields[{shape.precision, shape.sources}];
-    if (!kept || kept->shape() != shape || kept->lattice() != lattice_) return kept.emplace(lattice_, shape);
+    if (!kept || kept->shape() != shape || kept->lattice() != lattice_)
+      return kept.emplace(lattice_, shape);
     return *kept;
   }
 
@@ -77,7 +79,8 @@ class CustomDirac final : public Dirac {
   CustomDirac(const Lattice& lattice, AnyFieldMap map, const CustomOptions& options)
       : lattice_(lattice),
         options_(options),
-        usual_(map.has_adjoint || options.spectrum == Spectrum::positive ? Solver::cg : Solver::gcr),
+        usual_(map.has_adjoint || options.spectrum == Spectrum::positive ? Solver::cg
+                                                                         : Solver::gcr),
         map_("operator", lattice, options.kind, std::move(map)) {
     lattice.state().comm.require_shared(
         "the options of a custom operator",

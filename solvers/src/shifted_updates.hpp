@@ -22,8 +22,8 @@ struct ShiftedStep {
 };
 
 struct ShiftedFields {
-  FieldSpan y;      ///< double precision
-  FieldSpan p, r;   ///< both double or both single precision
+  FieldSpan y;     ///< double precision
+  FieldSpan p, r;  ///< both double or both single precision
   FieldSpan ap;
   std::optional<FieldSpan> rough_p;  ///< gets the new p of the first step, in 16 bits
 };

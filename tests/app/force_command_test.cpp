@@ -39,8 +39,9 @@ TEST_F(ForceCommandAlone, EveryFlagReachesTheLibrary) {
   const ForceReport report = HisqForce(lattice, {.boundary = periodic_time, .filter = 2e-3})
                                  .add(expected, 1, gauge, vectors, {{-0.5, -0.1}, {2, 0}});
   ASSERT_GT(report.filtered_links, 0);
-  const Words command = inputs + Words{"--residues", "-0.5,2", "--naik-epsilon", "-0.1,0", "--time-bc",
-                                       "periodic", "--filter", "2e-3", "-o", output, "--json"};
+  const Words command = inputs + Words{"--residues", "-0.5,2",   "--naik-epsilon", "-0.1,0",
+                                       "--time-bc",  "periodic", "--filter",       "2e-3",
+                                       "-o",         output,     "--json"};
   const CommandResult result = run_plaqos(command, 2);
   ASSERT_EQ(result.status, 0) << result.err;
   EXPECT_NEAR(result.json().number("norm") / report.norm, 1, 1e-12);
@@ -87,11 +88,11 @@ TEST(ForceCommandReference, MatchesMilcFromItsGaugeFiles) {
         {"quenched_b100_x4y4z4t4.milc", "x4y4z4t4_rough", "", "0,0,0", {4, 4, 4, 4}, 2, 1e-7}}) {
     SCOPED_TRACE(c.arrays);
     const std::string arrays = "milc/" + c.arrays + "/force";
-    const CommandResult result = run_plaqos(
-        {"force", "--gauge", reference_path("milc/gauge/" + c.gauge), "--vectors",
-         reference_path(arrays + "_vectors" + c.suffix + ".npy"), "--residues", "0.3,0.7,1.9",
-         "--naik-epsilon", c.epsilons, "-o", output, "--json"},
-        c.ranks);
+    const CommandResult result =
+        run_plaqos({"force", "--gauge", reference_path("milc/gauge/" + c.gauge), "--vectors",
+                    reference_path(arrays + "_vectors" + c.suffix + ".npy"), "--residues",
+                    "0.3,0.7,1.9", "--naik-epsilon", c.epsilons, "-o", output, "--json"},
+                   c.ranks);
     ASSERT_EQ(result.status, 0) << result.err;
     const Values expected = reference_array(arrays + c.suffix + ".npy");
     EXPECT_LT(difference(read_force(output, c.extents), expected), c.tolerance);

@@ -93,8 +93,8 @@ TEST(CustomOperatorAlone, EveryMethodAndPrecisionOnManySources) {
 TEST(CustomOperatorAlone, OneWithoutAnAdjointAvoidsOrRefusesCg) {
   const Problem problem;
   const StaggeredOperator heavy = problem.massless.with_mass(1);
-  const CustomOperator dirac(problem.lattice,
-                             [&](FermionField& out, const FermionField& in) { heavy.apply(out, in); });
+  const CustomOperator dirac(
+      problem.lattice, [&](FermionField& out, const FermionField& in) { heavy.apply(out, in); });
   const FermionField source = random_field(problem.lattice, 1);
   problem.iterations(dirac, 2, source);
   problem.iterations(dirac, 2, source, {.solver = Solver::bicgstab});

@@ -21,16 +21,22 @@ std::vector<Door> operator_doors(const Lattice& lattice) {
   const GaugeField gauge(lattice);
   const Hisq hisq(gauge, {.mass = 1});
   const Wilson wilson(gauge, {.csw = 1});
-  const CustomOperator custom(lattice, [](FermionField& out, const FermionField& in) { copy(out, in); }, {.sites = even});
+  const CustomOperator custom(
+      lattice, [](FermionField& out, const FermionField& in) { copy(out, in); }, {.sites = even});
   std::vector<Door> doors{
       {"staggered hop", hisq.kind(), odd, even, [=](auto& out, auto& in) { hisq.hop(out, in); }},
-      {"hop_axpy", hisq.kind(), odd, even, [=](auto& out, auto& in) { hisq.hop_axpy(out, 1, in, out); }},
+      {"hop_axpy", hisq.kind(), odd, even,
+       [=](auto& out, auto& in) { hisq.hop_axpy(out, 1, in, out); }},
       {"Wilson hop", wilson.kind(), odd, even, [=](auto& out, auto& in) { wilson.hop(out, in); }},
-      {"site term", wilson.kind(), odd, odd, [=](auto& out, auto& in) { wilson.apply_site_term(out, in); }},
-      {"site inverse", wilson.kind(), odd, odd, [=](auto& out, auto& in) { wilson.apply_site_inverse(out, in); }}};
-  for (const DiracOperator& m : std::vector<DiracOperator>{hisq, wilson, custom, Preconditioned(hisq, hisq)}) {
+      {"site term", wilson.kind(), odd, odd,
+       [=](auto& out, auto& in) { wilson.apply_site_term(out, in); }},
+      {"site inverse", wilson.kind(), odd, odd,
+       [=](auto& out, auto& in) { wilson.apply_site_inverse(out, in); }}};
+  for (const DiracOperator& m :
+       std::vector<DiracOperator>{hisq, wilson, custom, Preconditioned(hisq, hisq)}) {
     doors.push_back({"apply", m.kind(), all, all, [=](auto& out, auto& in) { m.apply(out, in); }});
-    doors.push_back({"Schur form", m.kind(), even, even, [=](auto& out, auto& in) { m.apply_schur(out, in); }});
+    doors.push_back(
+        {"Schur form", m.kind(), even, even, [=](auto& out, auto& in) { m.apply_schur(out, in); }});
   }
   return doors;
 }
@@ -62,9 +68,9 @@ TEST(WrongUse, AlgebraAndSolvesNameTheMistake) {
   FermionField even(lattice, {.sites = Sites::even});
   const FermionField odd(lattice, {.sites = Sites::odd});
   const FermionField far(make_lattice({2, 2, 2, 14}), {.sites = Sites::even});
-  for (const Call& call : std::vector<Call>{[](auto& y, auto& x) { dot(x, y); },
-                                            [](auto& y, auto& x) { axpby(1, x, 1, y); },
-                                            [](auto& y, auto& x) { copy(y, x); }}) {
+  for (const Call& call : std::vector<Call>{[](auto&y, auto&x) { dot(x, y); },
+                                            [](auto&y, auto&x) { axpby(1, x, 1, y); },
+                                            [](auto&y, auto&x) { copy(y, x); }}) {
     EXPECT_ERROR(call(even, far), "different lattices");
     EXPECT_ERROR(call(even, odd), "must cover odd sites");
   }
@@ -75,8 +81,9 @@ TEST(WrongUse, AlgebraAndSolvesNameTheMistake) {
 TEST(WrongUse, TooLittleMemoryNamesTheFieldAndItsBytes) {
   const Lattice large({64, 64, 64, 192}, MPI_COMM_WORLD, options_for({64, 64, 64, 192}));
   const std::int64_t bytes = large.local_volume() * 65536 * 24 * 16;
-  EXPECT_ERROR(FermionField(large, {FermionKind::wilson_doublet, 65536}),
-               "out of memory: cannot allocate " + std::to_string(bytes) + " bytes for fermion field");
+  EXPECT_ERROR(
+      FermionField(large, {FermionKind::wilson_doublet, 65536}),
+      "out of memory: cannot allocate " + std::to_string(bytes) + " bytes for fermion field");
   // The device is as usable as before.
   EXPECT_DOUBLE_EQ(plaquette(GaugeField(make_lattice())), 1);
 }

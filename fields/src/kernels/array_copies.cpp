@@ -186,10 +186,9 @@ void export_array(const StridedArray& array, const FermionField& field, GammaBas
 
 void export_array(const StridedArray& array, const MatrixField& field) {
   ArrayCopy(field.lattice(), array, link_contents)
-      .from_field(LinkSites{halo_box(field), field},
-                  [&](int /*source*/, int first, Numbers numbers) {
-                    field.export_sites(first, numbers);
-                  });
+      .from_field(
+          LinkSites{halo_box(field), field},
+          [&](int /*source*/, int first, Numbers numbers) { field.export_sites(first, numbers); });
 }
 
 }  // namespace plaqos::detail

@@ -84,9 +84,10 @@ TEST(Views, FermionsInEachLayoutSpaceAndNumbering) {
                          const std::vector<int>& parities, double tolerance) {
     const FermionField field = random_field(lattice, 1, shape);
     const Values values = field.export_sites();
-    expect_round_trip(view, field, FermionField(lattice, shape),
-                      parities.empty() ? values : by_parity(lattice, values, shape.sources, parities),
-                      tolerance, numbering);
+    expect_round_trip(
+        view, field, FermionField(lattice, shape),
+        parities.empty() ? values : by_parity(lattice, values, shape.sources, parities), tolerance,
+        numbering);
   };
   using enum FermionKind;
   const Kokkos::View<Complex**, Kokkos::LayoutRight> vectors("", sites, 3);
@@ -126,7 +127,8 @@ TEST(Views, AStridedPartLeavesTheRestAndTakesAnyGammaBasis) {
     const auto second = Kokkos::subview(pairs, Kokkos::ALL, Kokkos::ALL, Kokkos::ALL, 1);
     export_view(second, field, lexicographic, basis);
     Values expected;
-    for (const auto value : export_spinors(field, basis)) expected.insert(expected.end(), {0, value});
+    for (const auto value : export_spinors(field, basis))
+      expected.insert(expected.end(), {0, value});
     EXPECT_LT(difference(contents(pairs), expected), 1e-15);
 
     FermionField back(lattice, field.shape());
@@ -139,7 +141,8 @@ TEST(Views, AStridedPartLeavesTheRestAndTakesAnyGammaBasis) {
 TEST(ViewsAlone, MemoryOfTheHostAloneGoesInPieces) {
   const Lattice lattice = make_lattice({12, 10, 10, 10});
   const auto on_host = [&](Values& values, const std::vector<std::int64_t>& extents) {
-    detail::StridedArray array{values.data(), Precision::float64, detail::Memory::host, even_odd, {}};
+    detail::StridedArray array{
+        values.data(), Precision::float64, detail::Memory::host, even_odd, {}};
     std::int64_t stride = std::ssize(values);
     for (const std::int64_t extent : extents) array.axes.push_back({extent, stride /= extent});
     return array;

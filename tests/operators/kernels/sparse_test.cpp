@@ -56,8 +56,9 @@ TEST(SparseAlone, SchurFormsAndShortExtents) {
 }
 
 TEST(SparseAlone, OtherIndexTypesGiveSortedRowsOrARefusal) {
-  using Short = KokkosSparse::CrsMatrix<Kokkos::complex<float>, short,
-                                        Kokkos::DefaultHostExecutionSpace::device_type, void, short>;
+  using Short =
+      KokkosSparse::CrsMatrix<Kokkos::complex<float>, short,
+                              Kokkos::DefaultHostExecutionSpace::device_type, void, short>;
   const auto export_on = [](const Coordinates& extents) {
     return to_crs_matrix<Short>(Staggered(GaugeField(make_lattice(extents)), {.mass = 0.25}));
   };

@@ -85,7 +85,8 @@ void use_the_library(const LatticeOptions& options) {
   gauge = read_gauge(folder.path("links"), MPI_COMM_SELF, {.lattice = options});
 
   const Hisq hisq(gauge, {.mass = 0.5});
-  const FermionField x = solve(hisq, point_source(hisq, {1, 0, 0, 0}), {.tolerance = 1e-3}).solution;
+  const FermionField x =
+      solve(hisq, point_source(hisq, {1, 0, 0, 0}), {.tolerance = 1e-3}).solution;
   write_npy(folder.path("x.npy"), x);
   time_slice_norm2(x);
   const FermionField even = random_field(lattice, 2, {.sites = Sites::even});
@@ -93,7 +94,8 @@ void use_the_library(const LatticeOptions& options) {
   const CustomOperator custom(
       lattice, [&](FermionField& out, const FermionField& in) { hisq.apply_schur(out, in); },
       {.sites = Sites::even, .spectrum = Spectrum::positive});
-  (void)solve(Preconditioned(custom, identity, Sites::even), even, {.max_iterations = 2, .solver = Solver::cg});
+  (void)solve(Preconditioned(custom, identity, Sites::even), even,
+              {.max_iterations = 2, .solver = Solver::cg});
 
   MomentumField momenta = random_momenta(lattice, 3);
   HisqForce(lattice).add(momenta, 0.1, gauge, x, std::vector<ForceTerm>(3));
@@ -149,8 +151,9 @@ TEST(MannersAlone, EveryKernelRunsOnTheCallersInstance) {
 
 /// Expects each kind of solve to cause as many `events` in 20 iterations as in 2.
 void expect_none_inside_iterations(int Events::*events) {
-  const Lattice lattice({4, 4, 4, 4}, MPI_COMM_SELF,
-                        {.force_halo = {false, false, false, true}, .queue = queue_on(own_instance())});
+  const Lattice lattice(
+      {4, 4, 4, 4}, MPI_COMM_SELF,
+      {.force_halo = {false, false, false, true}, .queue = queue_on(own_instance())});
   const GaugeField gauge = random_gauge(lattice, 1, 0.3);
   const Hisq hisq(gauge, {.mass = 0.1});
   const Wilson wilson(gauge, {.kappa = 0.13, .csw = 1, .mu = 0.01});
@@ -161,7 +164,8 @@ void expect_none_inside_iterations(int Events::*events) {
 
   const auto expect_none = [&](const char* name, const std::function<SolveResult(int)>& solve_for) {
     const auto count = [&](int limit) {
-      return events_of([&] { EXPECT_EQ(solve_for(limit).report.iterations, limit) << name; }).*events;
+      return events_of([&] { EXPECT_EQ(solve_for(limit).report.iterations, limit) << name; }).*
+             events;
     };
     count(2);  // what a lattice or an operator keeps, it makes when first used
     EXPECT_EQ(count(20), count(2)) << name;
@@ -179,7 +183,8 @@ void expect_none_inside_iterations(int Events::*events) {
   expect_none_in("custom", custom, Solver::cg);
   expect_none_in("preconditioned", Preconditioned(hisq, identity, Sites::even), Solver::cg);
   expect_none("multi-shift", [&](int limit) {
-    return solve_multi_shift(hisq, even, {0.1, 0.11}, {.max_iterations = limit, .precision = SolvePrecision::double_half});
+    return solve_multi_shift(hisq, even, {0.1, 0.11},
+                             {.max_iterations = limit, .precision = SolvePrecision::double_half});
   });
 
   const HisqForce force(lattice);

@@ -81,7 +81,9 @@ class FermionAccessor {
     return detail::to_array(finder_.vectors.load(source, record));
   }
 
-  KOKKOS_INLINE_FUNCTION void store(int source, int site, int component, const ColourArray& value) const requires(A == Access::read_write) {
+  KOKKOS_INLINE_FUNCTION void store(int source, int site, int component,
+                                    const ColourArray& value) const
+      requires(A == Access::read_write) {
     const int record = finder_.record(site, component);
     if (record >= 0) finder_.vectors.store(source, record, detail::from_array(value));
   }
@@ -103,7 +105,8 @@ class LinkAccessor {
     return {{detail::to_array(m[0]), detail::to_array(m[1]), detail::to_array(m[2])}};
   }
 
-  KOKKOS_INLINE_FUNCTION void store(int site, int mu, const LinkArray& value) const requires(A == Access::read_write) {
+  KOKKOS_INLINE_FUNCTION void store(int site, int mu, const LinkArray& value) const
+      requires(A == Access::read_write) {
     using detail::from_array;
     matrices_.store(mu, box_.site(site),
                     {{from_array(value[0]), from_array(value[1]), from_array(value[2])}});

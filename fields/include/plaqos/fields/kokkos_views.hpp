@@ -34,9 +34,9 @@ concept Reaches = bool(Kokkos::SpaceAccessibility<Space, typename View::memory_s
 template <class View>
 concept ComplexView = Kokkos::is_view<View>::value &&
     (detail::ComplexOf<typename View::non_const_value_type, double> ||
-     detail::ComplexOf<typename View::non_const_value_type, float>) &&
-    (detail::Reaches<Kokkos::DefaultExecutionSpace, View> ||
-     detail::Reaches<Kokkos::HostSpace, View>);
+     detail::ComplexOf<typename View::non_const_value_type,
+                       float>)&&(detail::Reaches<Kokkos::DefaultExecutionSpace, View> ||
+                                 detail::Reaches<Kokkos::HostSpace, View>);
 
 template <class View>
 concept WritableComplexView = ComplexView<View> && !std::is_const_v<typename View::value_type>;

@@ -7,9 +7,9 @@
 
 namespace plaqos {
 
-using SparseMatrix = KokkosSparse::CrsMatrix<Kokkos::complex<double>, int,
-                                             Kokkos::DefaultExecutionSpace::device_type, void,
-                                             std::size_t>;
+using SparseMatrix =
+    KokkosSparse::CrsMatrix<Kokkos::complex<double>, int,
+                            Kokkos::DefaultExecutionSpace::device_type, void, std::size_t>;
 
 /// A `KokkosSparse::CrsMatrix` of complex numbers, on any device and with any index types.
 template <class Matrix>

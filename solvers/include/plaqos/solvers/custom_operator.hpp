@@ -30,9 +30,9 @@ concept Applies = requires(T& map, FermionField& out, const FermionField& in) {
 /// source alike, and do its work on the lattice's queue or finish it before returning. What it
 /// throws on one rank is thrown on all, as an `Error` with the same message.
 template <class T>
-concept FieldMap = std::move_constructible<T> &&(
-    detail::AppliesAdjoint<T> || detail::Applies<T> ||
-    std::invocable<T&, FermionField&, const FermionField&>);
+concept FieldMap = std::move_constructible<T> &&
+    (detail::AppliesAdjoint<T> || detail::Applies<T> ||
+     std::invocable<T&, FermionField&, const FermionField&>);
 
 namespace detail {
 
@@ -44,7 +44,8 @@ struct AnyFieldMap {
 template <FieldMap Map>
 AnyFieldMap any_field_map(Map map) {
   const auto apply = [held = std::make_shared<Map>(std::move(map))](
-                         FermionField& out, const FermionField& in, [[maybe_unused]] Dagger dagger) {
+                         FermionField& out, const FermionField& in,
+                         [[maybe_unused]] Dagger dagger) {
     if constexpr (AppliesAdjoint<Map>) {
       held->apply(out, in, dagger);
     } else if constexpr (Applies<Map>) {
