@@ -1,4 +1,5 @@
 #include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/operators/staggered/detail/staggered_dirac.hpp>
 #include <plaqos/operators/staggered/operators.hpp>
@@ -32,12 +33,14 @@ StaggeredLinks thin_links(const GaugeField& gauge, const StaggeredOptions& optio
 StaggeredLinks improved_links(const ImprovedLinks& links, const StaggeredOptions& options) {
   require_same_lattice(links.fat_links.lattice().state(), links.long_links.lattice().state(),
                        "the fat and the long links");
+  // A CPU takes longer to expand a link than to load it whole.
+  const bool whole = options.link_format == automatic && !runs_on_gpu();
   // The long links need more temporaries, so they go first, while less memory is in use.
   HopLinks three_link(links.long_links.links(), {"long links",
                                                  3,
                                                  SitePhases::staggered,
                                                  options.boundary,
-                                                 options.link_format,
+                                                 whole ? reals18 : options.link_format,
                                                  {reals9, reals13, reals18}});
   return {HopLinks(links.fat_links.links(),
                    {"fat links", 1, SitePhases::staggered, options.boundary, reals18, {reals18}}),

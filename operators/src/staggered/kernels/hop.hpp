@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plaqos/core/detail/product_sum.hpp>
 #include <plaqos/operators/detail/hop_link_access.hpp>
 #include <plaqos/operators/detail/stencil.hpp>
 #include <plaqos/operators/staggered/detail/staggered_dirac.hpp>
@@ -13,7 +14,7 @@ namespace plaqos::detail {
 template <Precision P, int Near, int Far, int Batch, Terms T>
 struct StaggeredHop {
   using Real = RealOf<P>;
-  using Sums = std::array<ColourVector<Real>, Batch>;
+  using Sums = std::array<ProductSum<Real>, Batch>;
 
   Geometry geometry;
   SiteOrder order;
@@ -33,25 +34,24 @@ struct StaggeredHop {
     const int first_source = Batch == 1 ? group : std::min(group * Batch, sources - Batch);
 
     // Few terms reach a ghost, so that kernel waits on memory: it asks for y before anything else.
-    Sums early_y{};
-    if constexpr (T == Terms::ghost) early_y[0] = y.load(first_source, site);
+    std::array<ColourVector<Real>, Batch> results{};
+    if constexpr (T == Terms::ghost) results[0] = y.load(first_source, site);
     Sums sums{};
     if constexpr (Far > 0) {
       add_hops<3>(sums, far_links, around, site, first_source);
       PLAQOS_UNROLL
-      for (int s = 0; s < Batch; ++s) sums[s] = far_over_near * sums[s];
+      for (int s = 0; s < Batch; ++s) sums[s].scale(far_over_near);
     }
     add_hops<1>(sums, near_links, around, site, first_source);
 
     PLAQOS_UNROLL
     for (int s = 0; s < Batch; ++s) {
-      sums[s] = a * sums[s];
-      if (b == 0) continue;
-      sums[s] = sums[s] + b * (T == Terms::ghost ? early_y[s] : y.load(first_source + s, site));
+      if (T != Terms::ghost && b != 0) results[s] = y.load(first_source + s, site);
+      results[s] = a * sums[s].total() + b * results[s];
     }
     PLAQOS_UNROLL
     for (int s = 0; s < Batch; ++s) {
-      if (first_source + s >= group * Batch) out.store(first_source + s, site, 0, sums[s]);
+      if (first_source + s >= group * Batch) out.store(first_source + s, site, 0, results[s]);
     }
   }
 
@@ -59,20 +59,31 @@ struct StaggeredHop {
   PLAQOS_INLINE void add_hops(Sums& sums, const Links& links, const Neighbourhood& around, int site,
                               int first_source) const {
     PLAQOS_UNROLL
-    for (int hop = 0; hop < 8; ++hop) {
-      const int mu = direction_of(hop);
-      const int layer = T == Terms::all ? -1 : around.ghost_layer<Reach>(hop);
-      if ((layer >= 0) != (T == Terms::ghost)) continue;
-      const int neighbour = T == Terms::ghost
-                                ? ghosts.layout.site(hop, layer, geometry.face_index(around.x, mu))
-                                : around.local_site<Reach>(hop);
-      const ColourMatrix<Real> link =
-          links(geometry, around.x, site, hop, staggered_sign(geometry.to_global(around.x), mu));
-      PLAQOS_UNROLL
-      for (int s = 0; s < Batch; ++s) {
-        const ColourVector<Real> v = T == Terms::ghost ? ghosts.load(first_source + s, neighbour)
-                                                       : in.load(first_source + s, neighbour);
-        sums[s] = multiply_add(link, is_forward(hop) ? v : -v, sums[s]);
+    for (int mu = 0; mu < 4; ++mu) {
+      add_hop<Reach, 0>(sums, links, around, mu, site, first_source);
+      add_hop<Reach, 1>(sums, links, around, mu, site, first_source);
+    }
+  }
+
+  template <int Reach, int Backward, class Links>
+  PLAQOS_INLINE void add_hop(Sums& sums, const Links& links, const Neighbourhood& around, int mu,
+                             int site, int first_source) const {
+    const int hop = 2 * mu + Backward;
+    const int layer = T == Terms::all ? -1 : around.ghost_layer<Reach>(hop);
+    if ((layer >= 0) != (T == Terms::ghost)) return;
+    const int neighbour = T == Terms::ghost
+                              ? ghosts.layout.site(hop, layer, geometry.face_index(around.x, mu))
+                              : around.local_site<Reach>(hop);
+    const ColourMatrix<Real> link =
+        links(geometry, around.x, site, hop, staggered_sign(geometry.to_global(around.x), mu));
+    PLAQOS_UNROLL
+    for (int s = 0; s < Batch; ++s) {
+      const ColourVector<Real> v = T == Terms::ghost ? ghosts.load(first_source + s, neighbour)
+                                                     : in.load(first_source + s, neighbour);
+      if constexpr (Backward == 0) {
+        sums[s].add(link, v);
+      } else {
+        sums[s].subtract_adjoint(adjoint(link), v);
       }
     }
   }

@@ -120,7 +120,7 @@ requires LinkReals<N> PLAQOS_INLINE ColourMatrix<Real> expand_link(
     const Reals<Real, N>& stored, Complex<Real> known_determinant) {
   ColourMatrix<Real> u;
   if constexpr (N >= 12) {
-    PLAQOS_UNROLL
+    PLAQOS_UNROLL_ON_CPU_TOO
     for (int k = 0; k < N / 2; ++k) u[k / 3][k % 3] = {stored[2 * k], stored[2 * k + 1]};
   } else {
     two_rows::decode(stored.data(), u);

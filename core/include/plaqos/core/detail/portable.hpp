@@ -14,6 +14,13 @@
 #define PLAQOS_UNROLL
 #endif
 
+// For the few loops where a CPU gains enough from that to pay for the longer build.
+#if defined(__CUDACC__)
+#define PLAQOS_UNROLL_ON_CPU_TOO PLAQOS_UNROLL
+#else
+#define PLAQOS_UNROLL_ON_CPU_TOO _Pragma("GCC unroll 18")
+#endif
+
 namespace plaqos::detail {
 
 /// 1/x to the last bit or two, for x well inside the range of its type.

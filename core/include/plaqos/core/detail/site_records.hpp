@@ -59,18 +59,24 @@ struct SiteRecords {
       }
     }
 #else
-    for (int i = 0; i < N; ++i) reals[i] = get(site, first + i);
+    if constexpr (tile_width == 1) {
+      // Sites come in order, and a CPU's own look-ahead stops at the end of each page.
+      constexpr int line_bytes = 64, bytes_ahead = 2048;
+      const Stored* stored = &at(site, 0) + first;
+      PLAQOS_UNROLL_ON_CPU_TOO
+      for (std::size_t byte = 0; byte < N * sizeof(Stored); byte += line_bytes) {
+        __builtin_prefetch(reinterpret_cast<const std::byte*>(stored) + byte + bytes_ahead);
+      }
+      PLAQOS_UNROLL_ON_CPU_TOO
+      for (int i = 0; i < N; ++i) reals[i] = to_real(stored[i]);
+    } else {
+      for (int i = 0; i < N; ++i) reals[i] = get(site, first + i);
+    }
 #endif
     return reals;
   }
 
-  PLAQOS_INLINE Real get(int site, int k) const {
-    if constexpr (P == Precision::fixed16) {
-      return from_fixed(at(site, k), 0);
-    } else {
-      return at(site, k);
-    }
-  }
+  PLAQOS_INLINE Real get(int site, int k) const { return to_real(at(site, k)); }
 
   PLAQOS_INLINE void set(int site, int k, Real value) const {
     if constexpr (P == Precision::fixed16) {
@@ -81,6 +87,14 @@ struct SiteRecords {
   }
 
  private:
+  PLAQOS_INLINE static Real to_real(Stored stored) {
+    if constexpr (P == Precision::fixed16) {
+      return from_fixed(stored, 0);
+    } else {
+      return stored;
+    }
+  }
+
   PLAQOS_INLINE Stored& at(int site, int k) const {
     Stored* record = reinterpret_cast<Stored*>(data) + first_word(site, words) * per_word;
     return record[tile_width == 1 ? k : k / per_word * per_word * tile_width + k % per_word];

@@ -65,8 +65,12 @@ PLAQOS_INLINE ColourVector<RealOf<P>> load_vector(const std::byte* field, int re
     }
   } else {
     const auto* words = reinterpret_cast<const Complex<RealOf<P>>*>(field) + first_word(record, 3);
-    PLAQOS_UNROLL
-    for (int c = 0; c < 3; ++c) v[c] = words[c * tile_width];
+    PLAQOS_UNROLL_ON_CPU_TOO
+    for (int c = 0; c < 3; ++c) {
+      // Copied whole into v, g++ would send it through the stack.
+      const Complex<RealOf<P>> word = words[c * tile_width];
+      v[c] = {word.re, word.im};
+    }
   }
   return v;
 }
