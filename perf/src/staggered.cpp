@@ -4,8 +4,8 @@
 #include <plaqos/operators/detail/hop_links.hpp>
 #include <plaqos/operators/staggered/detail/smearing_steps.hpp>
 
-#include "cg_timing.hpp"
 #include "harness.hpp"
+#include "solver_timing.hpp"
 
 namespace plaqos::perf {
 namespace {
@@ -137,8 +137,16 @@ void propagator(State& state, SolvePrecision precision, int size) {
         });
   }
   detail::require(outcome.converged, "wrong result: the solve does not converge");
-  state.counters["cg_iterations"] = outcome.iterations;
+  state.counters["solver_iterations"] = outcome.iterations;
   report(state, lattice, {.sources = 3}, outcome.seconds);
+}
+
+/// A whole solve to 1e-10 for Gaussian sources on the even sites.
+void solution(State& state, double mass, SolvePrecision precision, int size, int sources) {
+  const Lattice lattice = hypercube(size);
+  time_solution(state, Hisq(quenched_gauge(lattice), {.mass = mass}),
+                random_field(lattice, seed, {.sources = sources, .sites = Sites::even}),
+                {.precision = precision});
 }
 
 const bool registered = [] {
@@ -162,10 +170,21 @@ const bool registered = [] {
       for (const int sources : {1, 12}) {
         add("hisq_cg_iteration", name_of(precision), size, sources,
             [=](State& state) { cg_iteration(state, precision, size, sources); });
+        for (const double mass : {0.01, 0.002}) {
+          add(detail::text("hisq_solution_", mass), name_of(precision), size, sources,
+              [=](State& state) { solution(state, mass, precision, size, sources); });
+        }
       }
       add("hisq_propagator", name_of(precision), size, 3,
           [=](State& state) { propagator(state, precision, size); });
     }
+  }
+  for (const Precision precision : {float64, float32, fixed16}) {
+    add_hop("hisq_hop", Action::hisq, precision, 48, 1);
+    add("hisq_hop_t64", name_of(precision), 24, 1, [=](State& state) {
+      Hop hop(Action::hisq, Lattice({24, 24, 24, 64}), precision, 1);
+      measure(state, hop.dirac.lattice(), hop.work, [&] { hop.run(); });
+    });
   }
   return true;
 }();

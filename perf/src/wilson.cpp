@@ -3,8 +3,8 @@
 #include <plaqos/operators/wilson/detail/wilson_dirac.hpp>
 #include <utility>
 
-#include "cg_timing.hpp"
 #include "harness.hpp"
+#include "solver_timing.hpp"
 
 namespace plaqos::perf {
 namespace {
@@ -93,19 +93,11 @@ void cg_iteration(State& state, SolvePrecision precision, int size, int sources)
 }
 
 /// A whole solve to a true residual of 1e-10, for Gaussian sources on quenched links.
-void solution(State& state, const WilsonOptions& options, SolveOptions how, int size, int sources) {
+void solution(State& state, const WilsonOptions& options, const SolveOptions& how, int size,
+              int sources) {
   const Lattice lattice = hypercube(size);
-  GaugeField gauge(lattice);
-  heat_bath(gauge, {.beta = 6.0, .seed = seed, .sweeps = 30});
-  const Wilson dirac(gauge, options);
-  const FermionField source = random_field(lattice, seed, {dirac.kind(), sources});
-  const int max_iterations = std::exchange(how.max_iterations, 1);
-  SolveReport outcome = solve(dirac, source, how).report;  // makes the rounded copies of the links
-  how.max_iterations = max_iterations;
-  for ([[maybe_unused]] auto pass : state) outcome = solve(dirac, source, how).report;
-  detail::require(outcome.converged, "wrong result: the solve does not converge");
-  state.counters["solver_iterations"] = outcome.iterations;
-  report(state, lattice, {sources}, outcome.seconds);
+  const Wilson dirac(quenched_gauge(lattice), options);
+  time_solution(state, dirac, random_field(lattice, seed, {dirac.kind(), sources}), how);
 }
 
 void add_hops(Precision precision, int size) {

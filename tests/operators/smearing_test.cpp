@@ -80,7 +80,8 @@ TEST(Smearing, SingularLinksAreProjectedIntoU3) {
       for (int column = 0; column < 3; ++column) links[i + column] *= smallest;
     }
     // Nine reals hold the long links only if every projected link is unitary to rounding.
-    EXPECT_EQ(Hisq(to_gauge(lattice, links), {.link_format = LinkFormat::reals9}).link_format(), LinkFormat::reals9);
+    EXPECT_EQ(Hisq(to_gauge(lattice, links), {.link_format = LinkFormat::reals9}).link_format(),
+              LinkFormat::reals9);
   }
 }
 

@@ -85,7 +85,8 @@ TEST(StaggeredHop, AnyNumberOfSources) {
   const auto links = random_improved_links({lattice.extents()});
   const Values thin = oracle::random_su3(4 * lattice.volume(), 1);
   for (const int sources : {3, 4, 5, 14}) {
-    expect_oracle(improved(lattice, links, {.link_format = reals9}), links, antiperiodic_time, sources);
+    expect_oracle(improved(lattice, links, {.link_format = reals9}), links, antiperiodic_time,
+                  sources);
     expect_oracle(Staggered(to_gauge(lattice, thin), {}), {thin, {}}, antiperiodic_time, sources);
   }
 }
@@ -210,7 +211,7 @@ TEST(StaggeredHop, FormatsThatCannotHoldTheLinksAreAvoidedOrRefused) {
   Values links = oracle::random_su3(4 * box.volume(), 1);
   EXPECT_EQ(Staggered(to_gauge(lattice, links), {}).link_format(), reals8);
   EXPECT_EQ(Hisq(to_gauge(lattice, links), {.naik_epsilon = -0.2}).link_format(),
- detail::runs_on_gpu() ? reals9 : reals18);
+            detail::runs_on_gpu() ? reals9 : reals18);
   EXPECT_ERROR(Hisq(to_gauge(lattice, links), {.link_format = reals12}), "9, 13, 18");
   EXPECT_ERROR(Staggered(to_gauge(lattice, links), {.link_format = reals13}), "8, 12, 18");
 

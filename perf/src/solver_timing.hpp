@@ -9,6 +9,13 @@ namespace plaqos::perf {
 double seconds_per_cg_iteration(benchmark::State& state, const DiracOperator& dirac,
                                 const FermionField& source, SolvePrecision precision);
 
+/// Times a whole solve as the benchmark's body, and adds the counter solver_iterations.
+void time_solution(benchmark::State& state, const DiracOperator& dirac, const FermionField& source,
+                   const SolveOptions& options);
+
+/// Thermalised at beta = 6.0.
+GaugeField quenched_gauge(const Lattice& lattice);
+
 /// In which the operator is applied.
 Precision storage_of(SolvePrecision precision);
 

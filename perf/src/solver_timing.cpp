@@ -1,4 +1,4 @@
-#include "cg_timing.hpp"
+#include "solver_timing.hpp"
 
 #include <chrono>
 #include <plaqos/core/detail/backend.hpp>
@@ -41,6 +41,23 @@ Precision storage_of(SolvePrecision precision) {
   return precision == SolvePrecision::double_half     ? Precision::fixed16
          : precision == SolvePrecision::double_single ? Precision::float32
                                                       : Precision::float64;
+}
+
+GaugeField quenched_gauge(const Lattice& lattice) {
+  GaugeField gauge(lattice);
+  heat_bath(gauge, {.beta = 6.0, .sweeps = 30});
+  return gauge;
+}
+
+void time_solution(benchmark::State& state, const DiracOperator& dirac, const FermionField& source,
+                   const SolveOptions& options) {
+  SolveOptions one_step = options;
+  one_step.max_iterations = 1;
+  SolveReport outcome = solve(dirac, source, one_step).report;  // makes the rounded links
+  for ([[maybe_unused]] auto pass : state) outcome = solve(dirac, source, options).report;
+  require(outcome.converged, "wrong result: the solve does not converge");
+  state.counters["solver_iterations"] = outcome.iterations;
+  report(state, dirac.lattice(), {source.shape().sources}, outcome.seconds);
 }
 
 double seconds_per_cg_iteration(benchmark::State& state, const DiracOperator& dirac,

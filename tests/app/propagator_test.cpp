@@ -1,0 +1,89 @@
+#include <gtest/gtest.h>
+
+#include "support/command.hpp"
+
+namespace plaqos::test {
+namespace {
+
+std::vector<std::string> small_job(const std::vector<std::string>& more) {
+  std::vector<std::string> arguments{"propagator", "--dims", "4x2x2x4", "--json"};
+  arguments.insert(arguments.end(), more.begin(), more.end());
+  return arguments;
+}
+
+TEST(PropagatorCommandAlone, RanksAndPrecisionsGiveOneCorrelator) {
+  SKIP_WITHOUT_COMMAND();
+  const CommandResult alone = run_plaqos(small_job({"--precision", "double"}));
+  ASSERT_EQ(alone.status, 0) << alone.err;
+  EXPECT_EQ(alone.err, "");
+  const Record expected = alone.json();
+  EXPECT_EQ(expected.number("converged"), 1);
+  EXPECT_LE(expected.number("true_residual"), 1e-10);
+  for (const char* key : {"iterations", "setup_seconds", "solve_seconds"}) {
+    EXPECT_GT(expected.number(key), 0) << key;
+  }
+  EXPECT_EQ(expected.numbers.at("correlator").size(), 4U);
+
+  const CommandResult split =
+      run_plaqos(small_job({"--precision", "double-half", "--grid", "2,1,1,1"}), 2);
+  ASSERT_EQ(split.status, 0) << split.err;
+  EXPECT_LT(correlator_difference(split.json().numbers.at("correlator"),
+                                  expected.numbers.at("correlator")),
+            1e-8);
+}
+
+TEST(PropagatorCommandAlone, AFailedSolveIsReportedWithStatusOne) {
+  SKIP_WITHOUT_COMMAND();
+  const TemporaryFolder folder;
+  const CommandResult result =
+      run_plaqos(small_job({"--max-iterations", "3", "-o", folder.path("x.npy")}));
+  EXPECT_EQ(result.status, 1);
+  EXPECT_EQ(result.json().number("converged"), 0);
+  EXPECT_EQ(result.json().number("iterations"), 3);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "iteration limit", result.err);
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+}
+
+TEST(PropagatorCommandAlone, BadInputGivesStatusTwoAndOneMessage) {
+  SKIP_WITHOUT_COMMAND();
+  expect_refusal(small_job({"--mass", "nan"}), "--mass needs a finite number");
+  expect_refusal(small_job({"--mass", "0,01"}), "--mass needs a finite number");
+  expect_refusal(small_job({"--kappa", "0.12"}), "does not use --kappa");
+  expect_refusal(small_job({"--action", "staggered", "--naik-epsilon", "-0.1"}), "does not use");
+  expect_refusal(small_job({"--tol", "0"}), "--tol");
+  expect_refusal(small_job({"--precision", "quad"}), "double-half");
+  expect_refusal({"propagator", "--dims", "4,4,5,4"}, "even");
+  expect_refusal(small_job({"--grid", "1,1,1,4"}), "ranks", 2);
+  expect_refusal({"propagator", "--gauge", "no such file"}, "no such file", 2);
+}
+
+TEST(PropagatorCommandReference, TheMainJobPrintsMilcsCorrelator) {
+  SKIP_WITHOUT_REFERENCE();
+  SKIP_WITHOUT_COMMAND();
+  int cases = 0;
+  for (const Record& record : reference_records("milc", "cases")) {
+    const std::string& action = record.text.at("action");
+    if (action != "hisq" && action != "staggered") continue;
+    std::vector<std::string> arguments{
+        "propagator",
+        "--json",
+        "--tol=1e-12",
+        "--action=" + action,
+        "--gauge=" + reference_path("milc/gauge/" + record.text.at("gauge")),
+        "--mass=" + std::to_string(record.number("mass")),
+        "--time-bc=" + record.text.at("time_bc")};
+    if (action == "hisq") {
+      arguments.push_back("--naik-epsilon=" + std::to_string(record.number("naik_epsilon")));
+    }
+    const CommandResult result = run_plaqos(arguments, 1 + cases++ % 2);
+    ASSERT_EQ(result.status, 0) << result.err;
+    EXPECT_LT(correlator_difference(result.json().numbers.at("correlator"),
+                                    record.numbers.at("correlator")),
+              1e-7)
+        << record.text.at("name");
+  }
+  EXPECT_GT(cases, 0);
+}
+
+}  // namespace
+}  // namespace plaqos::test
