@@ -1,0 +1,36 @@
+#pragma once
+
+#include <plaqos/core/detail/tiles.hpp>
+#include <plaqos/operators/coarse/detail/level_field.hpp>
+
+namespace plaqos::detail {
+
+/// What kernels use to read and write a LevelSpan. The finest level lies in tiles; on the others
+/// the numbers of a site follow each other.
+struct LevelNumbers {
+  Single* data;
+  std::size_t source_stride;
+  int sources;
+  int site_numbers;
+  int step;  ///< from one number of a site to the next
+
+  // Implicit, so that a kernel's fields are initialised straight from spans.
+  LevelNumbers(const LevelSpan& span)
+      : data(span.data),
+        source_stride(span.source_stride),
+        sources(span.sources),
+        site_numbers(span.shape.site_numbers()),
+        step(span.shape.depth == 0 ? tile_width : 1) {}
+
+  /// A kernel that takes sources in groups may ask for one past the last, and gets the last.
+  PLAQOS_INLINE Single* of(int source) const {
+    return data + std::min(source, sources - 1) * source_stride;
+  }
+  /// Where in a source the first number of a site lies.
+  PLAQOS_INLINE int offset(int slot) const {
+    const int lane = slot & (step - 1);
+    return (slot - lane) * site_numbers + lane;
+  }
+};
+
+}  // namespace plaqos::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <plaqos/operators/coarse/detail/level_field.hpp>
+#include <plaqos/operators/wilson/detail/wilson_dirac.hpp>
+
+namespace plaqos::detail {
+
+/// M = X + Y on one level of multigrid. X acts within a site, and Y is the sum of eight hops. Every
+/// span is one batch of sources.
+class LevelOperator {
+ public:
+  using HopVisitor = std::function<void(int hop, const LevelSpan& term)>;
+  /// What `for_each_hop_term` may overwrite, each shaped like its input.
+  using Work = std::array<LevelSpan, 3>;
+
+  virtual ~LevelOperator() = default;
+
+  virtual const LevelShape& shape() const = 0;
+
+  /// out = a X⁻¹ Y in + b y on one part. `out` is neither `in` nor `y`.
+  virtual void hop(const LevelSpan& out, double a, const LevelSpan& in, double b,
+                   const LevelSpan& y) const = 0;
+
+  /// out = X in or X⁻¹ in, on the parts that the two cover. They may be the same.
+  virtual void apply_site_term(Power power, const LevelSpan& out, const LevelSpan& in) const = 0;
+
+  /// Shows `visit` each hop's share of Y in, on all parts. It may overwrite the term.
+  virtual void for_each_hop_term(const LevelSpan& in, const Work& work,
+                                 const HopVisitor& visit) const = 0;
+};
+
+/// The finest level. It may not outlive `dirac`, which acts on one flavour.
+class WilsonLevel final : public LevelOperator {
+ public:
+  explicit WilsonLevel(const WilsonDirac& dirac)
+      : dirac_(dirac), shape_(LevelShape::finest(dirac.lattice().state())) {}
+
+  const LevelShape& shape() const override { return shape_; }
+  void hop(const LevelSpan& out, double a, const LevelSpan& in, double b,
+           const LevelSpan& y) const override;
+  void apply_site_term(Power power, const LevelSpan& out, const LevelSpan& in) const override;
+  void for_each_hop_term(const LevelSpan& in, const Work& work,
+                         const HopVisitor& visit) const override;
+
+ private:
+  const WilsonDirac& dirac_;
+  LevelShape shape_;
+};
+
+}  // namespace plaqos::detail

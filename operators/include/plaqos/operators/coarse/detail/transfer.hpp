@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <plaqos/operators/coarse/detail/level_field.hpp>
+
+namespace plaqos::detail {
+
+/// A fine site within its block.
+struct Place {
+  int slot = -1;  ///< negative if this place is empty
+  int exits = 0;  ///< bit h is set if hop h leaves the block
+};
+
+/// The prolongation P. Its columns are the test vectors, cut into blocks and chiralities and made
+/// orthonormal, so that P† P = 1 and P commutes with gamma_5.
+class Transfer {
+ public:
+  /// `block` divides the local extents, and holds at least `vectors` numbers of one chirality.
+  Transfer(const LevelShape& fine, const Coordinates& block, int vectors);
+
+  const LevelShape& fine() const { return fine_; }
+  const LevelShape& coarse() const { return coarse_; }
+
+  /// From one source for each test vector, on all parts.
+  void set_test_vectors(const LevelSpan& vectors);
+
+  /// fine = P coarse, on the parts that `fine` covers.
+  void prolong(const LevelSpan& fine, const LevelSpan& coarse) const;
+
+  /// coarse = P† fine, where `fine` counts as zero on a part that it does not cover. With `exit`,
+  /// also on the sites from which that hop stays in the block.
+  void restrict(const LevelSpan& coarse, const LevelSpan& fine,
+                std::optional<int> exit = std::nullopt) const;
+
+ private:
+  friend struct TransferAccess;
+
+  LevelShape fine_, coarse_;
+  int places_;    ///< of one block in one part
+  Buffer table_;  ///< a Place for each [block][part][place]
+  Buffer columns_;
+};
+
+}  // namespace plaqos::detail

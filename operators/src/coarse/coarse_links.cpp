@@ -1,0 +1,45 @@
+// Column j of every coarse matrix comes from one fine field: P applied to unit vector j at all
+// coarse sites at once. A hop's matrix is that hop's share of the fine operator, restricted from
+// the face through which it leaves the block. The site term is the whole operator less those eight.
+
+#include "coarse_kernels.hpp"
+
+namespace plaqos::detail {
+
+CoarseLinks::CoarseLinks(const LevelOperator& fine, const Transfer& transfer, Coarsened form,
+                         Precision link_precision)
+    : shape(transfer.coarse()), stencil(shape), precision(Precision::float32) {
+  const int numbers = shape.site_numbers();
+  const std::size_t bytes = sizeof(Single) * numbers * numbers * shape.positions();
+  site_terms = shape.lattice->allocate("coarse site terms", bytes);
+  hops = shape.lattice->allocate("coarse links", 8 * bytes);
+
+  const int batch = std::min(numbers, most_batch_sources);
+  const LevelField fine_fields(fine.shape(), "Galerkin fields", 4 * batch, Cover::all_parts);
+  const LevelField coarse_field(shape, "Galerkin columns", batch, Cover::all_parts);
+  for_each_batch(numbers, [&](int first, int count) {
+    const auto fine_field = [&](int k) { return fine_fields.span.slice(k * batch, count); };
+    const LevelSpan columns = coarse_field.view(count);
+    const LevelSpan v = fine_field(0);
+    set_unit_vectors(columns, first);
+    transfer.prolong(v, columns);
+
+    const LevelSpan whole = fine_field(1);
+    for (int part = 0; part < v.parts; ++part) {
+      fine.hop(whole.on(part), 1, v.on(v.shape.other(part)), 1, v.on(part));
+    }
+    if (form == Coarsened::plain) fine.apply_site_term(Power::term, whole, whole);
+    transfer.restrict(columns, whole);
+    store_columns(*this, std::nullopt, columns, first);
+
+    const auto store_hop = [&](int hop, const LevelSpan& term) {
+      if (form == Coarsened::preconditioned) fine.apply_site_term(Power::inverse, term, term);
+      transfer.restrict(columns, term, hop);
+      store_columns(*this, hop, columns, first);
+    };
+    fine.for_each_hop_term(v, {fine_field(1), fine_field(2), fine_field(3)}, store_hop);
+  });
+  if (link_precision == Precision::fixed16) round_to_16_bits(*this);
+}
+
+}  // namespace plaqos::detail

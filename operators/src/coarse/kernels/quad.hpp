@@ -1,0 +1,63 @@
+#pragma once
+
+#include <plaqos/core/detail/teams.hpp>
+#include <plaqos/operators/coarse/detail/level_access.hpp>
+
+// The dense matrices of multigrid are read four complex numbers at a time.
+
+namespace plaqos::detail {
+
+struct alignas(16) Quad {
+  std::array<float, 8> reals;
+
+  PLAQOS_INLINE Single operator[](int i) const { return {reals[2 * i], reals[2 * i + 1]}; }
+};
+
+PLAQOS_INLINE Quad unpacked(const Quad& quad) { return quad; }
+
+/// From 16-bit storage, without its scale.
+PLAQOS_INLINE Quad unpacked(const Word& word) {
+  Quad quad;
+  PLAQOS_UNROLL
+  for (int k = 0; k < 8; ++k) quad.reals[k] = from_fixed(word.bits[k / 2], k % 2);
+  return quad;
+}
+
+/// A sum of quads, each times a number x. The real and imaginary parts of x have sums of their
+/// own, so that a CPU needs no shuffles.
+template <std::floating_point Real>
+struct QuadSum {
+  std::array<Real, 8> by_re{}, by_im{};
+
+  PLAQOS_INLINE void add(const Quad& quad, Complex<Real> x) {
+    PLAQOS_UNROLL
+    for (int k = 0; k < 8; ++k) {
+      by_re[k] += quad.reals[k] * x.re;
+      by_im[k] += quad.reals[k] * x.im;
+    }
+  }
+  /// Of quad[i] x.
+  PLAQOS_INLINE Complex<Real> product(int i) const {
+    return {by_re[2 * i] - by_im[2 * i + 1], by_im[2 * i] + by_re[2 * i + 1]};
+  }
+  /// Of conj(quad[i]) x.
+  PLAQOS_INLINE Complex<Real> conjugate_product(int i) const {
+    return {by_re[2 * i] + by_im[2 * i + 1], by_im[2 * i] - by_re[2 * i + 1]};
+  }
+};
+
+/// Adds up number i of the partial results that `slices` threads have left, `length` numbers each.
+PLAQOS_INLINE Single sum_of_slices(const Single* partial, int slices, int length, int i) {
+  Single sum{};
+  for (int slice = 0; slice < slices; ++slice) sum = sum + partial[slice * length + i];
+  return sum;
+}
+
+/// Calls `action.template operator()<Group>()` with the sources that share a matrix in registers.
+template <class Action>
+void with_source_group(int sources, const Action& action) {
+  if (sources > 2) return action.template operator()<4>();
+  action.template operator()<1>();
+}
+
+}  // namespace plaqos::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <plaqos/operators/coarse/detail/transfer.hpp>
+
+#include "quad.hpp"
+
+namespace plaqos::detail {
+
+/// P is a dense matrix for each *aggregate*, which is one chirality of one block. Its rows are
+/// ordered [part][fine number][place], and it is stored as [quad of columns][row].
+struct TransferAccess {
+  const Place* table;
+  Quad* columns;
+  int parts, places;
+  int fine_numbers, fine_padded;  ///< of one chirality
+  int vectors, quads;
+  int aggregates;
+
+  // Implicit, so that a kernel's field is initialised straight from a Transfer.
+  TransferAccess(const Transfer& transfer)
+      : table(transfer.table_.data<Place>()),
+        columns(transfer.columns_.data<Quad>()),
+        parts(transfer.fine_.parts),
+        places(transfer.places_),
+        fine_numbers(transfer.fine_.per_chirality),
+        fine_padded(transfer.fine_.padded_chirality),
+        vectors(transfer.coarse_.per_chirality),
+        quads(transfer.coarse_.padded_chirality / 4),
+        aggregates(2 * transfer.coarse_.positions()) {}
+
+  PLAQOS_INLINE int rows() const { return parts * fine_numbers * places; }
+  PLAQOS_INLINE int row(int part, int number, int place) const {
+    return (part * fine_numbers + number) * places + place;
+  }
+  PLAQOS_INLINE Quad* quad(int aggregate, int number) const {
+    return columns + (static_cast<std::size_t>(aggregate) * quads + number) * rows();
+  }
+  PLAQOS_INLINE Place place(int aggregate, int part, int number) const {
+    return table[(aggregate / 2 * parts + part) * places + number];
+  }
+  /// Where a number of an aggregate lies in one source of `fine`.
+  PLAQOS_INLINE int fine_offset(const LevelNumbers& fine, int aggregate, int slot,
+                                int number) const {
+    return fine.offset(slot) + (aggregate % 2 * fine_padded + number) * fine.step;
+  }
+};
+
+}  // namespace plaqos::detail

@@ -1,0 +1,31 @@
+#include "coarse_kernels.hpp"
+
+namespace plaqos::detail {
+
+Transfer::Transfer(const LevelShape& fine, const Coordinates& block, int vectors)
+    : fine_(fine),
+      coarse_(fine.coarsened(block, vectors)),
+      places_(static_cast<int>((volume_of(block) + fine.parts - 1) / fine.parts)) {
+  const Geometry within(block, block, {}, {});
+  std::vector<Place> table(std::size_t{1} * coarse_.positions() * fine.parts * places_);
+  for (int site = 0; site < fine.geometry.volume; ++site) {
+    const Coordinates x = fine.geometry.coordinates(site);
+    Coordinates owner{}, offset{};
+    int exits = 0;
+    for (int mu = 0; mu < 4; ++mu) {
+      owner[mu] = x[mu] / block[mu];
+      offset[mu] = x[mu] % block[mu];
+      if (offset[mu] == block[mu] - 1) exits |= 1 << 2 * mu;
+      if (offset[mu] == 0) exits |= 2 << 2 * mu;
+    }
+    const int place = within.lexicographic(offset) / fine.parts;
+    table[(coarse_.position_of(owner) * fine.parts + fine.part_of(x)) * places_ + place] = {
+        fine.slot_of(x), exits};
+  }
+  table_ = upload(*fine.lattice, "multigrid blocks", table);
+  columns_ =
+      fine.lattice->allocate("multigrid transfer", table.size() * fine.per_chirality *
+                                                       coarse_.site_numbers() * sizeof(Single));
+}
+
+}  // namespace plaqos::detail
