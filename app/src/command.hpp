@@ -18,7 +18,7 @@ enum class Need { optional, required };
 struct Argument {
   using Target = std::variant<bool*, std::optional<int>*, std::optional<std::uint64_t>*,
                               std::optional<double>*, std::optional<std::string>*,
-                              std::optional<Coordinates>*, std::vector<double>*>;
+                              std::optional<Coordinates>*, std::vector<int>*, std::vector<double>*>;
   std::string name;
   Target target;
   std::string help;

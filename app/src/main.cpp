@@ -40,8 +40,9 @@ template <class T>
 void store(const std::string& flag, const std::string& text, T& target) {
   if constexpr (std::is_same_v<T, std::optional<std::string>>) {
     target = text;
-  } else if constexpr (std::is_same_v<T, std::vector<double>>) {
-    target = numbers_from<double>(flag, text);
+  } else if constexpr (std::is_same_v<T, std::vector<int>> ||
+                       std::is_same_v<T, std::vector<double>>) {
+    target = numbers_from<typename T::value_type>(flag, text);
   } else if constexpr (std::is_same_v<T, std::optional<Coordinates>>) {
     const std::vector<int> x = numbers_from<int>(
         flag, CLI::detail::find_and_replace(CLI::detail::to_lower(text), "x", ","));

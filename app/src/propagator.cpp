@@ -4,6 +4,7 @@
 
 #include "action.hpp"
 #include "gauge_source.hpp"
+#include "multigrid_flags.hpp"
 
 namespace plaqos::app {
 namespace {
@@ -11,7 +12,8 @@ namespace {
 const std::vector<std::pair<std::string, Solver>> solvers{{"auto", Solver::automatic},
                                                           {"cg", Solver::cg},
                                                           {"bicgstab", Solver::bicgstab},
-                                                          {"gcr", Solver::gcr}};
+                                                          {"gcr", Solver::gcr},
+                                                          {"multigrid", Solver::multigrid}};
 
 const std::vector<std::pair<std::string, SolvePrecision>> precisions{
     {"auto", SolvePrecision::automatic},
@@ -51,15 +53,18 @@ class Propagator final : public Command {
         all.end(),
         {{"--tol", &tolerance_, "Relative true residual of the full system (default: 1e-10)"},
          {"--max-iterations", &max_iterations_, "For each source (default: 50000)"},
-         {"--solver", &solver_, "The Krylov method (default: auto)", names_of(solvers)},
+         {"--solver", &solver_, "The method (default: auto)", names_of(solvers)},
          {"--precision", &precision_, "Of the iterations (default: auto)", names_of(precisions)},
          {"-o,--output", &output_, "Also save the propagator in this .npy file"}});
+    const std::vector<Argument> multigrid = multigrid_.arguments();
+    all.insert(all.end(), multigrid.begin(), multigrid.end());
     return all;
   }
 
   Report run(const LatticeOptions& lattice_options) const override {
     action_.check();
     SolveOptions options = solve_options();
+    const std::optional<MultigridOptions> multigrid = multigrid_.options(options.solver);
     if (output_) require_output(*output_, {gauge_.file()});
     ProgressLine progress;
     if (progress.is_visible()) {
@@ -71,7 +76,13 @@ class Propagator final : public Command {
 
     progress.show("setting up");
     const auto start = std::chrono::steady_clock::now();
-    const DiracOperator dirac = action_.build(gauge_.load(lattice_options));
+    DiracOperator dirac = action_.build(gauge_.load(lattice_options));
+    Report choices;
+    if (multigrid) {
+      const Multigrid prepared(dirac, *multigrid);
+      choices = multigrid_choices(prepared.options());
+      dirac = prepared;
+    }
     dirac.lattice().queue().wait();
     const std::chrono::duration<double> setup = std::chrono::steady_clock::now() - start;
 
@@ -87,6 +98,7 @@ class Propagator final : public Command {
                    {"solve_seconds", outcome.seconds},
                    {"correlator", time_slice_norm2(result.solution)}}};
     if (dirac.kind() != FermionKind::staggered) add_traces(report, source, result.solution);
+    report.entries.insert(report.entries.end(), choices.entries.begin(), choices.entries.end());
     if (!outcome.converged) {
       report.failure = "not converged: " + std::string(describe(outcome.reason)) + " (" +
                        standing(outcome.iterations, outcome.true_residual) + ")";
@@ -112,6 +124,7 @@ class Propagator final : public Command {
 
   GaugeSource gauge_;
   Action action_;
+  MultigridFlags multigrid_;
   std::optional<double> tolerance_;
   std::optional<int> max_iterations_;
   std::optional<std::string> solver_, precision_, output_;

@@ -76,7 +76,10 @@ const bool registered =
 
 void add(const std::string& name, const std::string& precision, int size, int sources,
          const std::function<void(benchmark::State&)>& body) {
-  const std::string full_name = detail::text(name, '/', precision, '/', size, '/', sources);
+  add(detail::text(name, '/', precision, '/', size, '/', sources), body);
+}
+
+void add(const std::string& full_name, const std::function<void(benchmark::State&)>& body) {
   benchmark::RegisterBenchmark(full_name.c_str(), [body](benchmark::State& state) {
     try {
       body(state);

@@ -13,6 +13,9 @@ namespace plaqos::perf {
 void add(const std::string& name, const std::string& precision, int size, int sources,
          const std::function<void(benchmark::State&)>& body);
 
+/// The same for a row with a name of another form.
+void add(const std::string& full_name, const std::function<void(benchmark::State&)>& body);
+
 std::string name_of(Precision precision);
 std::string name_of(SolvePrecision precision);
 

@@ -3,6 +3,7 @@
 #include <plaqos/core/detail/backend.hpp>
 
 #include "custom_system.hpp"
+#include "multigrid/multigrid_dirac.hpp"
 
 namespace plaqos::detail {
 namespace {
@@ -21,16 +22,34 @@ Precision iteration_precision(SolvePrecision precision) {
   }
 }
 
+const MultigridDirac* multigrid_of(const SolveOptions& options, const Dirac& dirac) {
+  const bool wanted = options.solver == Solver::automatic || options.solver == Solver::multigrid;
+  return wanted ? dynamic_cast<const MultigridDirac*>(&dirac) : nullptr;
+}
+
 }  // namespace
 
-Method::Method(const SolveOptions& options)
-    : options_(options), precision_(iteration_precision(options.precision)) {}
+DiracOperator prepared_for(const SolveOptions& options, const DiracOperator& dirac) {
+  if (options.solver != Solver::multigrid || multigrid_of(options, dirac.implementation())) {
+    return dirac;
+  }
+  return Multigrid(dirac);
+}
+
+Method::Method(const SolveOptions& options, const Dirac& dirac)
+    : options_(options),
+      multigrid_(multigrid_of(options, dirac)),
+      precision_(iteration_precision(options.precision)) {
+  // A cycle enlarges low modes by the inverse of the mass, and 16 bits would then lose the rest.
+  if (multigrid_ != nullptr && precision_ == Precision::fixed16) precision_ = Precision::float32;
+}
 
 KrylovResult Method::run(ReducedSystem& system, const FieldSpan& y, const FieldSpan& c,
                          const KrylovGoal& goal) {
   if (auto* custom = dynamic_cast<CustomSystem*>(&system)) {
     return custom->solve(options_.solver, y, c, goal);
   }
+  if (multigrid_ != nullptr) return multigrid_->solve(system, y, c, goal);
   if (options_.solver == Solver::gcr) return flexible_gcr(system, y, c, goal);
   if (options_.solver == Solver::bicgstab) return bicgstab(system, y, c, goal);
   if (system.is_positive()) return conjugate_gradient(system, y, c, goal);

@@ -5,10 +5,15 @@
 
 namespace plaqos::detail {
 
+class MultigridDirac;
+
+/// `dirac` with a multigrid set-up, if `options` ask for one that it lacks.
+DiracOperator prepared_for(const SolveOptions& options, const DiracOperator& dirac);
+
 /// The Krylov method and the precision that a solve uses.
 class Method {
  public:
-  explicit Method(const SolveOptions& options);
+  Method(const SolveOptions& options, const Dirac& dirac);
 
   Precision precision() const { return precision_; }
 
@@ -22,6 +27,7 @@ class Method {
 
  private:
   const SolveOptions& options_;
+  const MultigridDirac* multigrid_;  ///< null unless that is the method
   Precision precision_;
   bool bicgstab_failed_ = false;  ///< when we had chosen it ourselves
   bool tried_bicgstab_ = false;   ///< likewise, in the last round

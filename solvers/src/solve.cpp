@@ -25,7 +25,7 @@ class BatchSolve {
       : dirac_(dirac),
         options_(options),
         watcher_(watcher),
-        method_(options),
+        method_(options, dirac),
         x_(x),
         b_("scaled source", x, Precision::float64),
         r_("residual", x, Precision::float64),
@@ -195,10 +195,11 @@ SolveResult solve_from(const DiracOperator& dirac, const FermionField& source,
     copy(x, *guess);
   }
 
+  const DiracOperator prepared = prepared_for(options, dirac);
   Watcher watcher(lattice.comm, options.progress);
   std::vector<SourceReport> reports;
   for_each_batch(x.shape().sources, [&](int first, int count) {
-    BatchSolve batch(dirac.implementation(), x.span().slice(first, count),
+    BatchSolve batch(prepared.implementation(), x.span().slice(first, count),
                      source.span().slice(first, count), options, watcher);
     const std::span<const SourceReport> done = batch.run();
     reports.insert(reports.end(), done.begin(), done.end());

@@ -66,14 +66,14 @@ void expect_reproduced(const Case& expected, const Record& actual) {
   }
 }
 
-Record propagator(const Case& c, SolvePrecision precision) {
+Record propagator(const Case& c, const SolveOptions& how) {
   WilsonOptions options{.kappa = c.values.number("kappa"), .csw = c.values.number("csw")};
   if (c.has("mu")) options.mu = c.values.number("mu");
   if (c.has("epsilon")) options.epsilon = c.values.number("epsilon");
   if (c.values.text.at("time_bc") == "periodic") options.boundary = periodic_time;
   const Wilson dirac(read_gauge(c.path, MPI_COMM_WORLD, {options_for(c.extents)}), options);
   const FermionField source = point_source(dirac, {0, 0, 0, 0});
-  const SolveResult result = solve(dirac, source, {.precision = precision});
+  const SolveResult result = solve(dirac, source, how);
 
   const Values diagonal = dot(source, result.solution);
   const auto upper = std::reduce(diagonal.begin(), diagonal.begin() + 6);
@@ -129,9 +129,22 @@ TEST(WilsonReference, Propagators) {
     for (int k = 0; k < 3; ++k) {
       if (!runs_everything() && (c.volume() > 3000 || k != turn % 3)) continue;
       SCOPED_TRACE(detail::text(c.name(), ", precision ", k));
-      expect_reproduced(c, propagator(c, all_solve_precisions[k]));
+      expect_reproduced(c, propagator(c, {.precision = all_solve_precisions[k]}));
     }
   }
+}
+
+TEST(MultigridReference, LightPropagatorsWithinThirtyIterations) {
+  SKIP_WITHOUT_REFERENCE();
+  int light_cases = 0;
+  for (const Case& c : wilson_cases()) {
+    if (!c.name().starts_with("light")) continue;
+    ++light_cases;
+    if (!runs_everything() && c.volume() > 5000) continue;
+    SCOPED_TRACE(c.name());
+    expect_reproduced(c, propagator(c, {.max_iterations = 30, .solver = Solver::multigrid}));
+  }
+  EXPECT_EQ(light_cases, 2);
 }
 
 TEST(WilsonReference, PropagatorsFromTheCommand) {

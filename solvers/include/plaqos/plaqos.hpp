@@ -19,4 +19,5 @@
 #include <plaqos/operators/wilson/operators.hpp>
 #include <plaqos/solvers/custom_operator.hpp>
 #include <plaqos/solvers/multi_shift.hpp>
+#include <plaqos/solvers/multigrid.hpp>
 #include <plaqos/solvers/solve.hpp>

@@ -75,6 +75,13 @@ Space own_instance() {
 
 void identity(FermionField& out, const FermionField& in) { copy(out, in); }
 
+MultigridOptions tiny_multigrid() {
+  return {.levels = 3,
+          .coarsenings = {{.test_vectors = 2, .smoothing_steps = 1}, {.test_vectors = 2}},
+          .setup_iterations = 0,
+          .link_precision = Precision::fixed16};
+}
+
 /// A little of everything, on a lattice that is gone at the end.
 void use_the_library(const LatticeOptions& options) {
   const Lattice lattice({4, 4, 4, 4}, MPI_COMM_SELF, options);
@@ -111,6 +118,8 @@ void use_the_library(const LatticeOptions& options) {
   for (const Solver solver : {Solver::cg, Solver::bicgstab, Solver::gcr}) {
     (void)solve(wilson, spinor, {.max_iterations = 2, .solver = solver});
   }
+  const Multigrid multigrid(wilson, tiny_multigrid());
+  (void)solve(multigrid.with_mu(-0.1), spinor, {.max_iterations = 2});
   EXPECT_ERROR(solve(hisq, spinor), "another kind");
 }
 
@@ -180,6 +189,7 @@ void expect_none_inside_iterations(int Events::*events) {
   expect_none_in("normal CG", wilson, Solver::cg);
   expect_none_in("BiCGStab", hisq, Solver::bicgstab);
   expect_none_in("GCR", wilson, Solver::gcr);
+  expect_none_in("multigrid", Multigrid(wilson, tiny_multigrid()), Solver::multigrid);
   expect_none_in("custom", custom, Solver::cg);
   expect_none_in("preconditioned", Preconditioned(hisq, identity, Sites::even), Solver::cg);
   expect_none("multi-shift", [&](int limit) {
@@ -213,7 +223,8 @@ TEST(MannersAlone, MemoryStaysFlatOverThousandsOfOperatorsOnOneLattice) {
         : round % 100 == 1 ? DiracOperator(Wilson(gauge, {.kappa = 0.01, .csw = 1}))
                            : Staggered(gauge, {.mass = 9, .link_format = LinkFormat::reals18});
     const FermionField b = random_field(lattice, round, {dirac.kind(), 1, Sites::even});
-    ASSERT_TRUE(solve(dirac, b, {.tolerance = 0.1}).report.converged);
+    const DiracOperator used = round % 200 == 1 ? Multigrid(dirac, tiny_multigrid()) : dirac;
+    ASSERT_TRUE(solve(used, b, {.tolerance = 0.1}).report.converged);
   };
   build_solve_and_destroy(0);
   const Events events = events_of([&] {

@@ -6,12 +6,17 @@
 
 namespace plaqos {
 
-/// Every method takes every operator.
+/// Every Krylov method takes every operator.
 enum class Solver {
-  automatic,  ///< BiCGStab for Wilson operators without a twist, and CG if it fails; else CG
+  /// Multigrid for a `Multigrid`. BiCGStab for other Wilson operators without a twist, and CG if it
+  /// fails. Else CG.
+  automatic,
   cg,         ///< on the normal equations, unless the even-odd form is positive already
   bicgstab,   ///< seldom converges at a light twisted mass
-  gcr         ///< restarted every ten iterations
+  gcr,        ///< restarted every ten iterations
+  /// For Wilson operators on one flavour; it counts outer iterations. Unless the operator is a
+  /// `Multigrid`, each call does the default set-up.
+  multigrid
 };
 
 /// The precision of the iterations. The solution and its residual are double in every case.

@@ -1,0 +1,81 @@
+// Whole solves near the chiral limit, by multigrid and by the best Krylov method there.
+
+#include <chrono>
+#include <map>
+#include <plaqos/core/detail/require.hpp>
+
+#include "harness.hpp"
+
+namespace plaqos::perf {
+namespace {
+
+using benchmark::State;
+
+constexpr std::uint64_t seed = 1;
+
+/// The rows of one size share a thermalised field. It waits in host memory, which outlives Kokkos.
+GaugeField quenched_gauge(int size) {
+  static std::map<int, std::vector<std::complex<double>>> thermalised;
+  GaugeField gauge(hypercube(size));
+  if (thermalised.contains(size)) {
+    gauge.import_sites(thermalised[size]);
+  } else {
+    gauge = random_gauge(gauge.lattice(), seed, 0);
+    heat_bath(gauge, {.beta = 6.0, .seed = seed, .sweeps = size > 4 ? 200 : 10});
+    thermalised[size] = gauge.export_sites();
+  }
+  return gauge;
+}
+
+double seconds_for(const Lattice& lattice, const std::function<void()>& action) {
+  lattice.queue().wait();
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  lattice.queue().wait();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// Gaussian sources, to a true residual of 1e-10. Without `multigrid`, by mixed-precision CG.
+void whole_solve(State& state, int size, double mu, int sources,
+                 const std::optional<MultigridOptions>& multigrid) {
+  const GaugeField gauge = quenched_gauge(size);
+  const Lattice lattice = gauge.lattice();
+  SolveReport outcome;
+  const double bytes = peak_device_bytes([&] {
+    DiracOperator dirac = Wilson(gauge, {.kappa = 0.1352, .csw = 1.769, .mu = mu});
+    const FermionField source = random_field(lattice, seed, {dirac.kind(), sources});
+    if (multigrid) {
+      state.counters["setup_seconds"] =
+          seconds_for(lattice, [&] { dirac = Multigrid(dirac, *multigrid); });
+    }
+    (void)solve(dirac, source, {.max_iterations = 1});  // makes the rounded copies
+    for ([[maybe_unused]] auto pass : state) outcome = solve(dirac, source).report;
+  });
+  detail::require(outcome.converged, "wrong result: the solve does not converge");
+  state.counters["mu"] = mu;
+  state.counters["solver_iterations"] = outcome.iterations;
+  state.counters["solve_seconds"] = outcome.seconds;
+  state.counters["peak_GB"] = bytes / 1e9;
+  report(state, lattice, {sources}, outcome.seconds);
+}
+
+void add_solve(const char* solver, int size, double mu, int sources,
+               const std::optional<MultigridOptions>& multigrid) {
+  add(detail::text("twisted_clover_solve/", solver, '/', size, '/', mu),
+      [=](State& state) { whole_solve(state, size, mu, sources, multigrid); });
+}
+
+const bool registered = [] {
+  constexpr double lightest = 0.001;
+  for (const double mu : {0.01, 0.003, lightest}) {
+    add_solve("cg", 32, mu, 1, std::nullopt);
+    add_solve("multigrid", 32, mu, 1, MultigridOptions{});
+  }
+  add_solve("multigrid-12-sources", 32, lightest, 12, MultigridOptions{});
+  add_solve("cg", 4, lightest, 1, std::nullopt);
+  add_solve("multigrid", 4, lightest, 1, MultigridOptions{});
+  return true;
+}();
+
+}  // namespace
+}  // namespace plaqos::perf

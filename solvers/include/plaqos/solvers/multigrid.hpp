@@ -1,0 +1,62 @@
+#pragma once
+
+#include <plaqos/operators/wilson/operators.hpp>
+#include <vector>
+
+namespace plaqos {
+
+/// What a coarse operator is made from, with P the prolongation.
+enum class CoarseForm {
+  plain,          ///< P† M P
+  preconditioned  ///< P† A⁻¹ M P, where A is the site term of M
+};
+
+/// One step from a level to the next coarser one. A 0 anywhere leaves the choice to the library.
+struct Coarsening {
+  /// The sites that become one coarse site. It must divide the local extents of the finer level.
+  Coordinates block{};
+  /// At most the numbers of one chirality in a block.
+  int test_vectors = 0;
+  /// Applications of the finer level's Schur form after each coarse correction; at most 32.
+  int smoothing_steps = 0;
+  /// The solve on the coarser level ends at this relative residual, below 1,
+  double tolerance = 0;
+  /// or after this many iterations; at most 1000.
+  int max_iterations = 0;
+};
+
+struct MultigridOptions {
+  /// From 2 to 8, the finest included. If 0, as many as make the coarsest small.
+  int levels = 0;
+  /// From the finest level down. Those left out are chosen from the local lattice.
+  std::vector<Coarsening> coarsenings{};
+  /// Rounds of inverse iteration on the test vectors, each with the cycle of the round before.
+  std::optional<int> setup_iterations{};
+  /// The coarsest level takes this multiple of mu, at least 1.
+  std::optional<double> coarsest_mu_factor{};
+  CoarseForm coarse_form = CoarseForm::plain;
+  /// Of the coarse links: float32 or fixed16. If absent, the faster on this back end.
+  std::optional<Precision> link_precision{};
+};
+
+/// A Wilson-type operator together with an adaptive multigrid set-up for it. It applies as that
+/// operator does, and `solve` uses the set-up unless it is told to use another method.
+class Multigrid : public DiracOperator {
+ public:
+  /// Does the set-up. `dirac` must be a `Wilson` operator on one flavour. Options that do not fit
+  /// the lattice throw before anything is computed; the message names the level and what would fit.
+  explicit Multigrid(const DiracOperator& dirac, const MultigridOptions& options = {});
+
+  /// With every choice filled in.
+  const MultigridOptions& options() const;
+
+  /// The same operator but for one number, with the same test vectors. They serve either sign of mu
+  /// and nearby masses. In the plain form the coarse links are shared too.
+  Multigrid with_kappa(double kappa) const;
+  Multigrid with_mu(double mu) const;
+
+ private:
+  using DiracOperator::DiracOperator;
+};
+
+}  // namespace plaqos

@@ -1,0 +1,114 @@
+#include "coarse_gmres.hpp"
+
+#include <plaqos/core/detail/backend.hpp>
+
+namespace plaqos::detail {
+
+CoarseGmres::LeastSquares::LeastSquares(int most_columns)
+    : triangle_(most_columns * (most_columns + 1) / 2),
+      right_(most_columns + 1),
+      cosines_(most_columns),
+      sines_(most_columns) {}
+
+void CoarseGmres::LeastSquares::start(double norm) {
+  right_[0] = norm_ = norm;
+  columns_ = 0;
+  broken_ = !std::isnormal(norm);
+}
+
+// A problem that can take no more columns has nothing left to gain.
+double CoarseGmres::LeastSquares::relative_residual() const {
+  return broken_ ? 0 : std::abs(right_[columns_]) / norm_;
+}
+
+void CoarseGmres::LeastSquares::add(const Complex<double>* column, double shift) {
+  const int k = columns_;
+  const auto element = [&](int row) {
+    return Number(column[row].re + (row == k ? shift : 0), column[row].im);
+  };
+  Number upper = element(0);
+  for (int row = 0; row < k; ++row) {
+    const Number lower = element(row + 1);
+    triangle(row, k) = std::conj(cosines_[row]) * upper + sines_[row] * lower;
+    upper = cosines_[row] * lower - sines_[row] * upper;
+  }
+  const double below = column[k + 1].re;
+  const double pivot = std::sqrt(std::norm(upper) + below * below);
+  broken_ = !(pivot > 1e-12 && std::isfinite(pivot));
+  if (broken_) return;
+  triangle(k, k) = pivot;
+  cosines_[k] = upper / pivot;
+  sines_[k] = below / pivot;
+  right_[k + 1] = -sines_[k] * right_[k];
+  right_[k] *= std::conj(cosines_[k]);
+  ++columns_;
+}
+
+void CoarseGmres::LeastSquares::solve(Single* weights, int count) {
+  std::fill_n(weights, count, Single{});
+  for (int k = columns_ - 1; k >= 0; --k) {
+    const Number weight = right_[k] / triangle(k, k).real();
+    weights[k] = cast<float>(weight);
+    for (int row = 0; row < k; ++row) right_[row] -= triangle(row, k) * weight;
+  }
+}
+
+CoarseGmres::CoarseGmres(LevelSystem& system, const LevelShape& shape, int most_sources,
+                         double tolerance, int max_iterations)
+    : system_(system),
+      tolerance_(tolerance),
+      max_iterations_(max_iterations),
+      basis_(shape, "coarse basis", most_sources * (max_iterations + 1), Cover::one_part),
+      gram_schmidt_(basis_.span, most_sources, max_iterations + 1),
+      problems_(most_sources, LeastSquares(max_iterations)) {
+  if (system.has_preconditioner()) {
+    directions_.emplace(shape, "coarse directions", most_sources * max_iterations, Cover::one_part);
+  }
+}
+
+void CoarseGmres::solve(const LevelSpan& x) {
+  const int sources = x.sources;
+  const auto vector = [&](const LevelField& field, int k) {
+    return field.span.slice(k * sources, sources);
+  };
+  // An iteration without a preconditioner takes a GPU about as long as a look at its result.
+  const int between_looks = runs_on_gpu() && !directions_ ? 4 : 1;
+  gram_schmidt_.step(basis_.span, sources, 0);
+  int k = 0;
+  bool started = false;
+  while (k < max_iterations_) {
+    for (const int end = std::min(k + between_looks, max_iterations_); k < end; ++k) {
+      if (directions_) {
+        system_.precondition(vector(*directions_, k), vector(basis_, k));
+        system_.apply_shifted(vector(basis_, k + 1), vector(*directions_, k), 1);
+      } else {
+        // S - 1 spans the same space as S, with less to cancel.
+        system_.apply_shifted(vector(basis_, k + 1), vector(basis_, k), 0);
+      }
+      gram_schmidt_.step(basis_.span, sources, k + 1);
+    }
+    x.shape.lattice->queue.wait("plaqos: look at a coarse residual");
+    for (int s = 0; s < sources && !started; ++s) {
+      problems_[s].start(gram_schmidt_.coefficients(s, 0)->re);
+    }
+    started = true;
+    if (has_converged(sources, k)) break;
+  }
+  for (int s = 0; s < sources; ++s) problems_[s].solve(gram_schmidt_.weights(s, k), k);
+  gram_schmidt_.combine(x, (directions_ ? *directions_ : basis_).span, k);
+}
+
+bool CoarseGmres::has_converged(int sources, int iterations) {
+  bool all = true;
+  for (int s = 0; s < sources; ++s) {
+    LeastSquares& problem = problems_[s];
+    // A source gains from the iterations that others need, as long as its basis is sound.
+    while (problem.columns() < iterations && problem.relative_residual() > tolerance_ / 10) {
+      problem.add(gram_schmidt_.coefficients(s, problem.columns() + 1), directions_ ? 0 : 1);
+    }
+    all = all && problem.relative_residual() <= tolerance_;
+  }
+  return all;
+}
+
+}  // namespace plaqos::detail

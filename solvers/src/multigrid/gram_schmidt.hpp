@@ -1,0 +1,32 @@
+#pragma once
+
+#include <plaqos/operators/coarse/detail/level_field.hpp>
+
+namespace plaqos::detail {
+
+/// Classical Gram-Schmidt with its coefficients on the device, so that one rank never waits for
+/// them. A *basis* for n sources is a span whose sources k n to k n + n - 1 are its vector k.
+class GramSchmidt {
+ public:
+  GramSchmidt(const LevelSpan& model, int most_sources, int most_vectors);
+
+  /// Makes vector k orthogonal to the earlier ones, and normalises it unless it is zero.
+  void step(const LevelSpan& basis, int sources, int k) const;
+
+  /// Of step k, once the queue has been waited for: the k multiples that it removed, and then the
+  /// norm of the rest.
+  const Complex<double>* coefficients(int source, int k) const;
+
+  /// Where the host writes the `count` weights of `combine`, between a wait and that call.
+  Single* weights(int source, int count) const { return weights_.data<Single>() + source * count; }
+
+  /// out = the weighted sum of the first `count` vectors.
+  void combine(const LevelSpan& out, const LevelSpan& basis, int count) const;
+
+ private:
+  int most_sources_;
+  int chunks_;  ///< into which a sum is cut
+  Buffer sums_, sums_on_host_, coefficients_, weights_;
+};
+
+}  // namespace plaqos::detail

@@ -1,0 +1,101 @@
+#include "hierarchy.hpp"
+
+#include <cmath>
+#include <plaqos/core/detail/require.hpp>
+
+#include <plaqos/solvers/detail/multigrid_plan.hpp>
+#include "smoother.hpp"
+#include "test_vectors.hpp"
+
+namespace plaqos::detail {
+namespace {
+
+/// An estimate of the mean real part of the diagonal of X⁻¹.
+double mean_inverse(const LevelOperator& op) {
+  const LevelField fields(op.shape(), "site term probe", 2, Cover::all_parts);
+  const LevelSpan probe = fields.span.slice(0, 1);
+  const LevelSpan image = fields.span.slice(1, 1);
+  set_random(probe, -1);
+  op.apply_site_term(Power::inverse, image, probe);
+  return real_dot(probe, image) / real_dot(probe, probe);
+}
+
+}  // namespace
+
+Hierarchy::Hierarchy(std::shared_ptr<const WilsonDirac> dirac, const MultigridOptions& options)
+    : dirac_(std::move(dirac)),
+      options_(plan_multigrid(dirac_->lattice().state(), options)),
+      links_options_(dirac_->options()),
+      levels_(options_.levels) {
+  set_operator(0, std::make_shared<WilsonLevel>(*dirac_));
+  TestVectors vectors(levels_[0].op->shape(), options_.coarsenings[0].test_vectors);
+  adapt(0, vectors);
+}
+
+Hierarchy::Hierarchy(const Hierarchy& other, std::shared_ptr<const WilsonDirac> dirac)
+    : dirac_(std::move(dirac)),
+      options_(other.options_),
+      links_options_(options_.coarse_form == CoarseForm::plain ? other.links_options_
+                                                               : dirac_->options()),
+      levels_(other.levels_) {
+  set_operator(0, std::make_shared<WilsonLevel>(*dirac_));
+  for (int depth = 0; depth + 1 < options_.levels; ++depth) {
+    if (options_.coarse_form == CoarseForm::preconditioned) build_coarse_links(depth);
+    attach_coarse_operator(depth);
+  }
+}
+
+void Hierarchy::set_operator(int depth, std::shared_ptr<const LevelOperator> op) {
+  Level& level = levels_[depth];
+  level.op = std::move(op);
+  const double inverse = mean_inverse(*level.op);
+  require(std::isfinite(inverse), "multigrid level ", depth, " has a singular site term");
+  if (depth + 1 == options_.levels) return;
+
+  level.smoother = fit_smoother(*level.op, options_.coarsenings[depth].smoothing_steps);
+  const bool divides = options_.coarse_form == CoarseForm::preconditioned;
+  levels_[depth + 1].mass_scale = level.mass_scale * (divides ? inverse : 1);
+}
+
+void Hierarchy::build_coarse_links(int depth) {
+  Level& level = levels_[depth];
+  levels_[depth + 1].op.reset();  // frees the old links before the new ones take memory
+  level.coarse_links.reset();
+  const Coarsened form =
+      options_.coarse_form == CoarseForm::plain ? Coarsened::plain : Coarsened::preconditioned;
+  level.coarse_links =
+      std::make_shared<CoarseLinks>(*level.op, *level.transfer, form, *options_.link_precision);
+}
+
+// P† P = 1 and P commutes with gamma_5, so in the plain form a mass passes through unchanged.
+void Hierarchy::attach_coarse_operator(int depth) {
+  const WilsonOptions& now = dirac_->options();
+  SiteShift shift{0.5 / now.kappa - 0.5 / links_options_.kappa, now.mu - links_options_.mu};
+  if (depth + 2 == options_.levels) {
+    shift.mu += (*options_.coarsest_mu_factor - 1) * now.mu * levels_[depth + 1].mass_scale;
+  }
+  set_operator(depth + 1, std::make_shared<CoarseOperator>(levels_[depth].coarse_links, shift));
+}
+
+void Hierarchy::adapt(int depth, TestVectors& vectors) {
+  Level& level = levels_[depth];
+  const Coarsening& step = options_.coarsenings[depth];
+  level.transfer = std::make_shared<Transfer>(level.op->shape(), step.block, step.test_vectors);
+  vectors.relax(level);
+  // A coarse level starts from the improved vectors of the one above, and so needs one round.
+  const int rounds =
+      depth == 0 ? *options_.setup_iterations : std::min(*options_.setup_iterations, 1);
+  for (int round = 0; round <= rounds; ++round) {
+    if (round > 0) vectors.improve(levels().subspan(depth), options_);
+    level.transfer->set_test_vectors(vectors.span());
+    build_coarse_links(depth);
+    attach_coarse_operator(depth);
+    if (depth + 2 < options_.levels) {
+      TestVectors coarse(level.transfer->coarse(), options_.coarsenings[depth + 1].test_vectors);
+      coarse.inherit(vectors, *level.transfer);
+      adapt(depth + 1, coarse);
+    }
+  }
+}
+
+}  // namespace plaqos::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "level.hpp"
+
+namespace plaqos::detail {
+
+class TestVectors;
+
+/// The levels of multigrid for one operator.
+class Hierarchy {
+ public:
+  /// The adaptive set-up.
+  Hierarchy(std::shared_ptr<const WilsonDirac> dirac, const MultigridOptions& options);
+
+  /// The transfers of `other` for `dirac`, which differs from its operator in the masses only.
+  Hierarchy(const Hierarchy& other, std::shared_ptr<const WilsonDirac> dirac);
+
+  const WilsonDirac& dirac() const { return *dirac_; }
+  const std::shared_ptr<const WilsonDirac>& shared_dirac() const { return dirac_; }
+  const MultigridOptions& options() const { return options_; }
+  std::span<const Level> levels() const { return levels_; }
+
+ private:
+  void set_operator(int depth, std::shared_ptr<const LevelOperator> op);
+  void build_coarse_links(int depth);
+  /// The operator of the level below `depth`, from the links to it.
+  void attach_coarse_operator(int depth);
+  /// Builds the levels below `depth`, improving `vectors` on the way.
+  void adapt(int depth, TestVectors& vectors);
+
+  std::shared_ptr<const WilsonDirac> dirac_;
+  MultigridOptions options_;
+  WilsonOptions links_options_;  ///< of the operator from which the coarse links were built
+  std::vector<Level> levels_;
+};
+
+}  // namespace plaqos::detail

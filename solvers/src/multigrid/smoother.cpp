@@ -1,0 +1,68 @@
+#include "smoother.hpp"
+
+#include <numeric>
+
+namespace plaqos::detail {
+namespace {
+
+using Matrix = std::vector<std::vector<double>>;
+
+/// g⁻¹ (1, ..., 1) for a positive matrix g.
+std::vector<double> solve_for_ones(Matrix g) {
+  const std::size_t n = g.size();
+  std::vector<double> x(n, 1);
+  for (std::size_t k = 0; k < n; ++k) {
+    for (std::size_t row = 0; row < n; ++row) {
+      if (row == k) continue;
+      const double factor = g[row][k] / g[k][k];
+      for (std::size_t column = k; column < n; ++column) g[row][column] -= factor * g[k][column];
+      x[row] -= factor * x[k];
+    }
+  }
+  for (std::size_t k = 0; k < n; ++k) x[k] /= g[k][k];
+  return x;
+}
+
+}  // namespace
+
+// The residual is p(K) = 1 - (1 - K) q(K) times the source, for any p with p(1) = 1.
+std::vector<double> fit_smoother(const LevelOperator& op, int steps) {
+  const LevelField source(op.shape(), "smoother source", 1, Cover::all_parts);
+  const LevelField powers(op.shape(), "smoother powers", steps + 1, Cover::one_part);
+  const LevelSchurForm form(op, 1);
+  const auto power = [&](int k) { return powers.span.slice(k, 1); };
+  set_random(source.span, -1);
+  assign(power(0), 1, source.span.on(0), 0, source.span.on(0));
+
+  Matrix gram(steps + 1, std::vector<double>(steps + 1));
+  for (int k = 0; k <= steps; ++k) {
+    if (k > 0) form.apply_k(power(k), 1, power(k - 1), 0, power(k - 1));
+    for (int j = 0; j <= k; ++j) gram[j][k] = gram[k][j] = real_dot(power(j), power(k));
+  }
+  // The fit must not rest on what single precision cannot resolve.
+  for (int k = steps; k >= 0; --k) gram[k][k] += 1e-7 * gram[k][k] + 1e-14 * gram[0][0];
+
+  const std::vector<double> p = solve_for_ones(gram);
+  const double at_one = std::reduce(p.begin(), p.end());
+  std::vector<double> q(steps);
+  double rest = 1;
+  for (int k = 0; k < steps; ++k) q[k] = rest -= p[k] / at_one;
+  return q;
+}
+
+void smooth(const LevelSchurForm& form, const std::vector<double>& q, const LevelSpan& z,
+            const LevelSpan& c, const LevelSpan& residual, const LevelSpan& sum) {
+  form.apply_k(residual, 1, z, -1, z);
+  assign(residual, 1, residual, 1, c);
+  // Horner's rule. The first step takes the highest coefficient as a factor.
+  const LevelSpan* partial = &residual;
+  double factor = q.back();
+  for (auto coefficient = q.rbegin() + 1; coefficient != q.rend(); ++coefficient) {
+    form.apply_k(sum, factor, *partial, *coefficient, residual);
+    partial = &sum;
+    factor = 1;
+  }
+  assign(z, 1, z, factor, *partial);
+}
+
+}  // namespace plaqos::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "level.hpp"
+
+namespace plaqos::detail {
+
+/// Approximate low modes of one level, as the sources of one field.
+class TestVectors {
+ public:
+  /// Random ones.
+  TestVectors(const LevelShape& shape, int count);
+
+  const LevelSpan& span() const { return field_.span; }
+
+  /// Replaces the first by P† times those of the finer level, as many as there are of both.
+  void inherit(const TestVectors& finer, const Transfer& transfer);
+
+  /// Inverse iteration with the smoother alone, for when there is no coarser level yet.
+  void relax(const Level& level);
+
+  /// One step of inverse iteration with the cycle from `levels.front()` down.
+  void improve(std::span<const Level> levels, const MultigridOptions& options);
+
+ private:
+  /// Keeps them from all turning into the lowest mode.
+  void orthonormalise();
+
+  LevelField field_;
+};
+
+}  // namespace plaqos::detail
