@@ -105,7 +105,7 @@ class ConjugateGradient {
       const Standing& now = state_.standings[s];
       if (!now.active) continue;
       length =
-          std::min({length, now.iterations / 2 + 1.0, 1.0 * now.max_iterations - now.iterations});
+          std::min({length, now.iterations / 2.0 + 1, 1.0 * now.max_iterations - now.iterations});
       const double fallen = std::log(initial_[s].residual / now.residual);
       const double to_fall = std::log(now.residual / now.next_mark());
       if (fallen > 0) length = std::min(length, now.iterations * to_fall / fallen / 2);

@@ -1,0 +1,89 @@
+#!/usr/bin/env python3
+"""Draws the manual's plots, and prints its table against QUDA, from the benchmarks' JSON."""
+
+import argparse
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+
+from results import Row, load
+
+# Microseconds a source, from a separate run: docs/performance.md says which. Then our target.
+QUDA_AND_TARGET = {
+    "hisq_hop/double/32/1": (393, 390),
+    "hisq_hop/single/32/1": (195, 194),
+    "hisq_hop/half/32/1": (101, 100),
+    "hisq_hop/double/32/12": (113, 80),
+    "hisq_hop/single/32/12": (55, 36),
+    "hisq_hop/half/32/12": (63, 38),
+    "wilson_hop/double/32/1": (252, 225),
+    "wilson_hop/single/32/1": (120, 110),
+    "wilson_hop/half/32/1": (70, 69),
+    "wilson_hop/single/32/12": (69, 62),
+    "clover_hop/single/32/1": (167, 160),
+    "twisted_clover_hop/double/32/1": (367, 330),
+    "twisted_clover_hop/single/32/1": (195, 170),
+    "twisted_clover_hop/half/32/1": (132, 110),
+    "twisted_clover_hop/single/32/12": (135, 90),
+    "twisted_clover_hop/half/32/12": (110, 85),
+    "hisq_cg_iteration/double-half/32/1": (302, 260),
+    "hisq_cg_iteration/double-half/16/1": (62, 35),
+    "hisq_cg_iteration/double-half/32/12": (191, 125),
+    "twisted_clover_cg_iteration/double-half/32/1": (826, 650),
+    "twisted_clover_cg_iteration/double-half/16/1": (125, 80),
+    "hisq_smear_level/double/16/1": (1300, 1000),
+    "hisq_force/double/16/1": (33000, 8000),
+}
+
+
+def print_table(rows: dict[str, Row]) -> None:
+    print("| benchmark | µs a source | QUDA | speed-up | target | share of the copy rate |")
+    print("|---|---|---|---|---|---|")
+    for name, (quda, target) in QUDA_AND_TARGET.items():
+        ours, share = rows[name]["us_per_source"], rows[name].get("copy_share")
+        cells = [f"`{name}`", f"{ours:.{1 if ours < 1000 else 0}f}", str(quda), f"{quda / ours:.2f}",
+                 f"{target}{'' if ours <= target else ', missed'}", f"{share:.0%}" if share else ""]
+        print("| " + " | ".join(cells) + " |")
+
+
+def plot_against_quda(rows: dict[str, Row], path: Path) -> None:
+    names = list(QUDA_AND_TARGET)
+    ratios = [rows[name]["us_per_source"] / QUDA_AND_TARGET[name][0] for name in names]
+    bounds = [ratio * rows[name].get("copy_share", 0) for name, ratio in zip(names, ratios)]
+    figure, axes = plt.subplots(figsize=(8.5, 6.5), layout="constrained")
+    axes.barh(names, ratios, color="#7fb2dd", label="Plaqos")
+    axes.barh(names, bounds, height=0.3, color="#17405f", label="its least bytes at the copy rate")
+    axes.axvline(1, color="#b3261e", label="QUDA")
+    axes.invert_yaxis()
+    axes.set_xlabel("time over QUDA's (shorter is faster)")
+    axes.legend(loc="lower center", bbox_to_anchor=(0.4, 1), ncols=3, frameon=False)
+    figure.savefig(path, dpi=90)
+
+
+def plot_multigrid(rows: dict[str, Row], path: Path) -> None:
+    curves: dict[str, list[tuple[float, float]]] = {}
+    for name, row in rows.items():
+        if name.startswith("twisted_clover_solve/") and "/32/" in name:
+            _, solver, _, mu = name.split("/")
+            curves.setdefault(solver, []).append((float(mu), row["us_per_source"] / 1e6))
+    figure, axes = plt.subplots(figsize=(6, 4), layout="constrained")
+    for solver, points in curves.items():
+        axes.loglog(*zip(*sorted(points)), "o-", label=solver)
+    axes.set(xlabel="twisted mass μ", ylabel="seconds a source, to 1e-10")
+    axes.legend()
+    figure.savefig(path, dpi=90)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path, nargs="+")
+    parser.add_argument("--folder", type=Path, default=Path(__file__).parent.parent / "docs")
+    arguments = parser.parse_args()
+    rows = load(arguments.results)
+    print_table(rows)
+    plot_against_quda(rows, arguments.folder / "against-quda.png")
+    plot_multigrid(rows, arguments.folder / "multigrid.png")
+
+
+if __name__ == "__main__":
+    main()
