@@ -80,9 +80,8 @@ void add_hop(const std::string& name, const WilsonOptions& options, Precision pr
 
 void cg_iteration(State& state, SolvePrecision precision, int size, int sources) {
   const Lattice lattice = hypercube(size);
-  // Past the critical kappa, so that the solve goes on for as long as it is timed.
-  const Wilson dirac(random_gauge(lattice, seed, roughness),
-                     {.kappa = 0.16, .csw = 1, .mu = 0.001});
+  // Light, so that the solve goes on for as long as it is timed.
+  const Wilson dirac(quenched_gauge(lattice), {.kappa = 0.1352, .csw = 1.769, .mu = 0.001});
   const FermionField source = random_field(lattice, seed, {dirac.kind(), sources, Sites::even});
   const SolveOptions options{.solver = Solver::cg, .precision = precision};
   detail::require(solve(dirac.with_kappa(0.08), source, options).report.converged,
