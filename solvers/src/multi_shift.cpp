@@ -11,6 +11,7 @@
 #include <plaqos/solvers/multi_shift.hpp>
 
 #include "multi_shift_cg.hpp"
+#include "watcher.hpp"
 
 namespace plaqos {
 
@@ -43,9 +44,10 @@ class ShiftedSystem {
 class SourceSolve {
  public:
   SourceSolve(const StaggeredOperator& dirac, const FieldSpan& source, double largest,
-              const MultiShiftOptions& options)
+              const MultiShiftOptions& options, Watcher& watcher)
       : dirac_(dirac),
         options_(options),
+        watcher_(watcher),
         precision_(lowest_precision(options.precision)),
         // Scaling by a power of two is exact, and brings any source into the range of floats.
         exponent_(std::clamp(std::ilogb(largest), -1022, 1022)),
@@ -62,10 +64,13 @@ class SourceSolve {
     for (double& shift : excess) shift -= lightest;
 
     // Past these, the iterated residual falls but the error of the solution does not.
-    const double floor = precision_ == Precision::float64 ? 1e-15 : 1e-7;
+    const double floor = precision_ == Precision::float64 ? 1e-15 : 1e-6;
+    // If refinement must follow anyway, the last shift goes to it early: plain CG is faster alone.
+    const double wanted = margin * options_.tolerance;
     const std::vector<int> shared_iterations = multi_shift_cg(
         ShiftedSystem(dirac_, lightest, x.sites).form(), x, b_.span, excess,
-        {std::max(margin * options_.tolerance, floor), options_.max_iterations, precision_});
+        {std::max(wanted, floor), watcher_.has_stopped() ? 0 : options_.max_iterations, precision_,
+         wanted < floor ? 2 : 1, progress(1)});
 
     for (int k = 0; k < x.sources; ++k) {
       const FieldSpan solution = x.slice(k, 1);
@@ -79,6 +84,14 @@ class SourceSolve {
   /// Iterations aim a little below the tolerance, so that rounding seldom costs another round.
   static constexpr double margin = 0.9;
 
+  /// For a method that counts residuals in this `unit`; empty if nobody is watching.
+  Watcher::Callback progress(double unit) {
+    if (!watcher_.is_watching()) return {};
+    return [this, unit](int /*iterations*/, double residual) {
+      return watcher_.report(++reported_, unit * residual);
+    };
+  }
+
   /// Leaves b - A x in r_, and returns its relative size; infinite where that is not a number.
   double residual_of(LinearOperator& a, const FieldSpan& x) const {
     a.apply(r_.span, x, Dagger::no);
@@ -87,7 +100,7 @@ class SourceSolve {
     return std::isnan(size) ? HUGE_VAL : size;
   }
 
-  SourceReport refine(LinearOperator& a, const FieldSpan& x, int iterations) const {
+  SourceReport refine(LinearOperator& a, const FieldSpan& x, int iterations) {
     double residual = residual_of(a, x);
     if (!std::isfinite(residual)) {
       set_zero(x);
@@ -98,22 +111,24 @@ class SourceSolve {
       if (iterations >= options_.max_iterations) {
         return {StopReason::iteration_limit, iterations, residual};
       }
+      if (watcher_.has_stopped()) return {StopReason::interrupted, iterations, residual};
       const double size = residual * source_norm_;
       if (!std::isnormal(size)) return {StopReason::breakdown, iterations, residual};
       assign(r_.span, coefficients(1 / size), r_.span);
       const KrylovGoal goal{
           for_all_sources(std::max(margin * options_.tolerance / residual, 1e-15)),
-          for_all_sources(options_.max_iterations - iterations), precision};
+          for_all_sources(options_.max_iterations - iterations), precision,
+          progress(margin * options_.tolerance)};
       const KrylovResult result = conjugate_gradient(a, trial_.span, r_.span, goal);
       iterations += result.iterations[0];
       assign(trial_.span, coefficients(1), x, coefficients(size), trial_.span);
 
       const double reached = residual_of(a, trial_.span);
-      const bool stuck = !(reached < residual / 2);
+      const bool is_cut_short = iterations >= options_.max_iterations || watcher_.has_stopped();
+      const bool stuck = !(reached < residual / 2) && !is_cut_short;
       if (reached < residual) assign(x, trial_.span);
       residual = std::min(residual, reached);
-      if (!stuck || residual <= options_.tolerance || iterations >= options_.max_iterations)
-        continue;
+      if (!stuck || residual <= options_.tolerance) continue;
       if (options_.precision != SolvePrecision::automatic || precision == Precision::float64) {
         const bool broke = result.reason[0] == StopReason::breakdown || !std::isfinite(reached);
         return {broke ? StopReason::breakdown : StopReason::stagnated, iterations, residual};
@@ -126,10 +141,12 @@ class SourceSolve {
 
   const StaggeredOperator& dirac_;
   const MultiShiftOptions& options_;
+  Watcher& watcher_;
   Precision precision_;
   int exponent_;
   const FieldStorage b_, r_, trial_;
   double source_norm_ = 0;
+  int reported_ = 0;  ///< iterations
 };
 
 void require_problem(const StaggeredOperator& dirac, const FermionField& source,
@@ -169,9 +186,10 @@ SolveResult solve_multi_shift(const StaggeredOperator& dirac, const FermionField
   FermionField x(dirac.lattice(),
                  {.sources = source.shape().sources * count, .sites = source.shape().sites});
   std::vector<SourceReport> reports(x.shape().sources);
+  Watcher watcher(dirac.lattice().state().comm, options.progress);
   for (int s = 0; s < source.shape().sources; ++s) {
     if (largest[s] == 0) continue;
-    SourceSolve(dirac, source.span().slice(s, 1), largest[s], options)
+    SourceSolve(dirac, source.span().slice(s, 1), largest[s], options, watcher)
         .run(x.span().slice(s * count, count), shifts,
              std::span(reports).subspan(s * count, count));
   }

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/fields/detail/blas.hpp>
+#include <utility>
 
 #include "shifted_updates.hpp"
 
@@ -16,7 +17,7 @@ namespace plaqos::detail {
 namespace {
 
 /// About the rounding error of single precision over that of 16 bits.
-constexpr double residual_for_16_bits = 3e-3;
+constexpr double residual_for_16_bits = 5e-3;
 
 class MultiShiftCg {
  public:
@@ -29,12 +30,12 @@ class MultiShiftCg {
         p_("multi-shift directions", y, r_.span.precision),
         ap_("multi-shift product", c, r_.span.precision),
         fields_{y, p_.span, r_.span, ap_.span, {}},
-        zeta_ratio_(shifts.size(), 1),
+        systems_(shifts.size()),
         initial_(norm2(c)[0]) {
     assign(r_.span, c);
     for (int k = 0; k < y.sources; ++k) {
       assign(p_.span.slice(k, 1), c);
-      steps_.push_back({k, 0, 0, 1});
+      steps_.push_back({k, 0, 0, 0, 1});
     }
     std::stable_sort(steps_.begin(), steps_.end(), [&](const auto& i, const auto& j) {
       return shifts[i.system] < shifts[j.system];
@@ -49,17 +50,34 @@ class MultiShiftCg {
 
   std::vector<int> run() {
     std::vector<int> iterations(shifts_.size());
-    for (int done = 0; done < goal_.max_iterations; ++done) {
-      while (!steps_.empty() && steps_.back().zeta * residual_ <= goal_.residual) steps_.pop_back();
-      if (steps_.empty() || !iterate()) break;
-      for (const ShiftedStep& step : steps_) ++iterations[step.system];
+    steps_.resize(systems_to_keep(0));
+    for (int done = 1; !steps_.empty() && find_step(); ++done) {
+      for (const ShiftedStep& step : steps_) iterations[step.system] = done;
+      const bool is_stopped = goal_.progress && goal_.progress(done, residual_) == Progress::stop;
+      const std::size_t kept = is_stopped ? 0 : systems_to_keep(done);
+      for (std::size_t k = 0; k < kept; ++k) put_off_update(steps_[k]);
+      if (rough_p_ && residual_ < residual_for_16_bits) fields_.rough_p = rough_p_->span;
+      take_steps(fields_, alpha_, steps_);
+      steps_.resize(kept);
     }
     return iterations;
   }
 
  private:
+  struct System {
+    double zeta_ratio = 1;
+    /// What y still lacks, as multiples of the present p and r.
+    double owed_p = 0, owed_r = 0;
+  };
+
+  std::size_t systems_to_keep(int done) const {
+    int count = done < goal_.max_iterations ? static_cast<int>(steps_.size()) : 0;
+    while (count > 0 && steps_[count - 1].zeta * residual_ <= goal_.residual) --count;
+    return count < goal_.fewest_systems ? 0 : count;
+  }
+
   /// False if the method broke down.
-  bool iterate() {
+  bool find_step() {
     if (fields_.rough_p) fields_.ap = rough_ap_->span;
     const FieldSpan p = fields_.rough_p.value_or(p_.span.slice(steps_[0].system, 1));
     a_.apply(fields_.ap, p, Dagger::no);
@@ -72,20 +90,30 @@ class MultiShiftCg {
     const double next = std::max(sums.r_r - alpha * sums.r_ap + change, 0.0);
     residual_ = std::sqrt(next / initial_);
     shift_steps(alpha, (change > 0 ? change : next) / sums.r_r);
-
-    if (rough_p_ && residual_ < residual_for_16_bits) fields_.rough_p = rough_p_->span;
-    take_steps(fields_, steps_);
     return true;
   }
 
   /// The three-term recurrence of the residual polynomial, evaluated at minus each shift.
   void shift_steps(double alpha, double beta) {
-    const double memory = steps_[0].beta > 0 ? alpha * steps_[0].beta / steps_[0].alpha : 0;
+    const double memory = alpha * steps_[0].beta / alpha_;
+    alpha_ = alpha;
     for (ShiftedStep& step : steps_) {
-      double& ratio = zeta_ratio_[step.system];
-      ratio = 1 / (1 + shifts_[step.system] * alpha + memory * (1 - ratio));
-      step = {step.system, alpha * ratio, beta * ratio * ratio, step.zeta * ratio};
+      System& system = systems_[step.system];
+      const double ratio =
+          1 / (1 + shifts_[step.system] * alpha + memory * (1 - system.zeta_ratio));
+      step = {step.system, alpha * ratio + system.owed_p, system.owed_r, beta * ratio * ratio,
+              step.zeta * ratio};
+      system = {ratio};
     }
+  }
+
+  /// The next p and r hold this p as (p - zeta r) / beta. Unless that loses digits, every other
+  /// iteration leaves its update of y to the next, and so does not read or write y.
+  void put_off_update(ShiftedStep& step) {
+    if (step.along_r != 0 || step.beta < 0.25) return;
+    System& system = systems_[step.system];
+    system.owed_p = std::exchange(step.along_p, 0) / step.beta;
+    system.owed_r = -system.owed_p * step.zeta;
   }
 
   LinearOperator& a_;
@@ -95,8 +123,9 @@ class MultiShiftCg {
   std::optional<FieldStorage> rough_p_, rough_ap_;
   ShiftedFields fields_;
   std::vector<ShiftedStep> steps_;  ///< the last of each system still active, lightest first
-  std::vector<double> zeta_ratio_;
+  std::vector<System> systems_;
   double initial_;       ///< |c|²
+  double alpha_ = 1;     ///< the last of the lightest system
   double residual_ = 1;  ///< of the lightest system, relative to |c|
 };
 

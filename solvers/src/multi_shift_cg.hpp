@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <plaqos/operators/detail/dirac.hpp>
+#include <plaqos/solvers/report.hpp>
 #include <span>
 #include <vector>
 
@@ -12,6 +14,10 @@ struct ShiftedGoal {
   int max_iterations;
   /// The lowest in which the operator is applied.
   Precision precision;
+  /// The iteration ends once fewer systems than this are short of their residual.
+  int fewest_systems;
+  /// If set, gets the iterations so far and the residual of the lightest system.
+  std::function<Progress(int, double)> progress{};
 };
 
 /// Conjugate gradients on (A + shift) y = c in one Krylov space, for shifts of which the least is

@@ -15,10 +15,11 @@ struct StepSums {
 
 StepSums step_sums(const FieldSpan& p, const FieldSpan& ap, const FieldSpan& r);
 
-/// On source `system` of y and p: y += alpha p, and then p = zeta r + beta p with the new r.
+/// On source `system` of y and p: y += along_p p + along_r r with the old r, and then
+/// p = zeta r + beta p with the new one. If along_p is 0, y is not touched.
 struct ShiftedStep {
   int system;
-  double alpha, beta, zeta;
+  double along_p, along_r, beta, zeta;
 };
 
 struct ShiftedFields {
@@ -28,7 +29,7 @@ struct ShiftedFields {
   std::optional<FieldSpan> rough_p;  ///< gets the new p of the first step, in 16 bits
 };
 
-/// r -= alpha ap with the alpha of the first step, and then every step.
-void take_steps(const ShiftedFields& fields, std::span<const ShiftedStep> steps);
+/// r -= alpha ap, together with every step.
+void take_steps(const ShiftedFields& fields, double alpha, std::span<const ShiftedStep> steps);
 
 }  // namespace plaqos::detail

@@ -151,6 +151,31 @@ TEST(MultiShiftAlone, SaysWhyItStoppedShort) {
   }
 }
 
+TEST(MultiShift, OneRanksCallbackStopsItInEitherPhase) {
+  const System system(1, {4, 2, 2, 6});
+  const FermionField source = system.source(Sites::even, 2);
+  const std::vector<double> shifts{1, 0};
+  // The shared iterations end after about 17.
+  for (const int last : {5, 22}) {
+    int calls = 0;
+    MultiShiftOptions options;
+    if (rank() == ranks() - 1) {
+      options.progress = [&](int iterations, double /*residual*/) {
+        EXPECT_EQ(iterations, ++calls);
+        EXPECT_LE(iterations, last);
+        return iterations < last ? Progress::go_on : Progress::stop;
+      };
+    }
+    const SolveResult result = solve_multi_shift(system.dirac, source, shifts, options);
+    for (const SourceReport& report : result.report.sources) {
+      EXPECT_EQ(report.reason, StopReason::interrupted);
+    }
+    const std::vector<double> residuals = system.residuals(result, source, shifts);
+    EXPECT_LT(residuals[0], last == 5 ? 0.1 : 1e-6);
+    EXPECT_EQ(result.report.sources[2].iterations, 0);
+  }
+}
+
 TEST(MultiShiftAlone, SingularShiftFailsWithoutHarmToTheOthers) {
   // On periodic unit links a constant field is a zero mode.
   const Lattice lattice = make_lattice({4, 2, 2, 2});

@@ -26,43 +26,52 @@ struct TakeSteps {
   SiteVectors<Precision::float64, 1> y;
   SiteVectors<P, 1> p, r;
   AnyVectors<Real> ap;
+  Real alpha;
   int count;
-  Real residual_step = 0;
+  bool is_last;  ///< of this iteration's launches, all of which need the old r
   SiteVectors<Precision::fixed16, 1> rough_p{};
   std::array<int, steps_per_launch> system{};
-  std::array<double, steps_per_launch> alpha{};
+  std::array<double, steps_per_launch> along_p{}, along_r{};
   std::array<Real, steps_per_launch> beta{}, zeta{};
 
   PLAQOS_INLINE void operator()(int i) const {
-    const ColourVector<Real> residual = r.load(0, i) - residual_step * ap.load(0, i);
+    const ColourVector<Real> old_residual = r.load(0, i);
+    const ColourVector<Real> residual = old_residual - alpha * ap.load(0, i);
     for (int k = 0; k < count; ++k) {
-      const ColourVector<double> solution = y.load(system[k], i);
       const ColourVector<Real> direction = p.load(system[k], i);
+      if (along_p[k] != 0) {
+        y.store(system[k], i, 0,
+                y.load(system[k], i) + along_p[k] * cast<double>(direction) +
+                    along_r[k] * cast<double>(old_residual));
+      }
       const ColourVector<Real> turned = zeta[k] * residual + beta[k] * direction;
-      y.store(system[k], i, 0, solution + alpha[k] * cast<double>(direction));
       p.store(system[k], i, 0, turned);
       if (k == 0 && rough_p.data != nullptr) rough_p.store(0, i, 0, cast<float>(turned));
     }
-    r.store(0, i, 0, residual);
+    if (is_last) r.store(0, i, 0, residual);
   }
 };
 
 template <Precision P>
-void take_steps_in(const ShiftedFields& fields, std::span<const ShiftedStep> steps) {
+void take_steps_in(const ShiftedFields& fields, double alpha, std::span<const ShiftedStep> steps) {
   using Real = RealOf<P>;
   const int total = static_cast<int>(steps.size());
   for (int first = 0; first < total; first += steps_per_launch) {
-    TakeSteps<P> kernel{SiteVectors<Precision::float64, 1>(fields.y), SiteVectors<P, 1>(fields.p),
-                        SiteVectors<P, 1>(fields.r), fields.ap,
-                        std::min(steps_per_launch, total - first)};
-    if (first == 0) {
-      kernel.residual_step = static_cast<Real>(steps[0].alpha);
-      if (fields.rough_p) kernel.rough_p = SiteVectors<Precision::fixed16, 1>(*fields.rough_p);
-    }
-    for (int k = 0; k < kernel.count; ++k) {
+    const int count = std::min(steps_per_launch, total - first);
+    TakeSteps<P> kernel{SiteVectors<Precision::float64, 1>(fields.y),
+                        SiteVectors<P, 1>(fields.p),
+                        SiteVectors<P, 1>(fields.r),
+                        fields.ap,
+                        static_cast<Real>(alpha),
+                        count,
+                        first + count == total};
+    if (first == 0 && fields.rough_p)
+      kernel.rough_p = SiteVectors<Precision::fixed16, 1>(*fields.rough_p);
+    for (int k = 0; k < count; ++k) {
       const ShiftedStep& step = steps[first + k];
       kernel.system[k] = step.system;
-      kernel.alpha[k] = step.alpha;
+      kernel.along_p[k] = step.along_p;
+      kernel.along_r[k] = step.along_r;
       kernel.beta[k] = static_cast<Real>(step.beta);
       kernel.zeta[k] = static_cast<Real>(step.zeta);
     }
@@ -77,11 +86,11 @@ StepSums step_sums(const FieldSpan& p, const FieldSpan& ap, const FieldSpan& r) 
   return {sums[0][0], sums[1][0], sums[2][0], sums[3][0]};
 }
 
-void take_steps(const ShiftedFields& fields, std::span<const ShiftedStep> steps) {
+void take_steps(const ShiftedFields& fields, double alpha, std::span<const ShiftedStep> steps) {
   if (fields.r.precision == Precision::float64) {
-    return take_steps_in<Precision::float64>(fields, steps);
+    return take_steps_in<Precision::float64>(fields, alpha, steps);
   }
-  take_steps_in<Precision::float32>(fields, steps);
+  take_steps_in<Precision::float32>(fields, alpha, steps);
 }
 
 }  // namespace plaqos::detail

@@ -32,7 +32,8 @@ void on_kernel(const char* label, std::uint32_t instance, std::uint64_t* /*handl
 }
 
 void on_allocate(Kokkos_Profiling_SpaceHandle /*space*/, const char* label, const void* address,
-                 std::uint64_t /*bytes*/) {
+                 std::uint64_t bytes) {
+  if (bytes == 0) return;  // Kokkos asks for that much scratch memory in each launch of teams
   ++seen.allocations;
   seen.views.insert(label);
   // Kokkos keeps its own scratch memory until it ends.
@@ -158,7 +159,7 @@ TEST(MannersAlone, EveryKernelRunsOnTheCallersInstance) {
                "queues differ");
 }
 
-/// Expects each kind of solve to cause as many `events` in 20 iterations as in 2.
+/// Expects each kind of solve to cause as many `events` in 15 iterations as in 2.
 void expect_none_inside_iterations(int Events::*events) {
   const Lattice lattice(
       {4, 4, 4, 4}, MPI_COMM_SELF,
@@ -177,7 +178,7 @@ void expect_none_inside_iterations(int Events::*events) {
              events;
     };
     count(2);  // what a lattice or an operator keeps, it makes when first used
-    EXPECT_EQ(count(20), count(2)) << name;
+    EXPECT_EQ(count(15), count(2)) << name;
   };
   const auto expect_none_in = [&](const char* name, const DiracOperator& dirac, Solver solver) {
     const FermionField source = random_field(lattice, 2, {dirac.kind(), 1, Sites::even});

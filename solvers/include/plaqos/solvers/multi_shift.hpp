@@ -11,6 +11,9 @@ struct MultiShiftOptions {
   /// For each shift: the iterations that it shares with the others, and those that refine it.
   int max_iterations = 50'000;
   SolvePrecision precision = SolvePrecision::automatic;
+  /// As in `SolveOptions`. The count runs on from the shared iterations of a source through those
+  /// that refine its shifts, and the residual is that of the lightest shift being worked on.
+  std::function<Progress(int iterations, double residual)> progress{};
 };
 
 /// Solves (4m² + shift - D²) x = b for all shifts at once, on the one parity that `source` covers.
