@@ -1,12 +1,35 @@
 #include "method.hpp"
 
+#include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/backend.hpp>
+#include <plaqos/core/detail/require.hpp>
 
 #include "custom_system.hpp"
 #include "multigrid/multigrid_dirac.hpp"
 
 namespace plaqos::detail {
 namespace {
+
+const MultigridDirac* multigrid_of(const SolveOptions& options, const Dirac& dirac) {
+  const bool wanted = options.solver == Solver::automatic || options.solver == Solver::multigrid;
+  return wanted ? dynamic_cast<const MultigridDirac*>(&dirac) : nullptr;
+}
+
+}  // namespace
+
+void require_problem(const DiracOperator& dirac, const FermionField& source,
+                     const SolveOptions& options) {
+  const LatticeState& lattice = dirac.lattice().state();
+  require_same_lattice(lattice, source.lattice().state(), "the operator and the source");
+  require(source.shape().kind == dirac.kind(),
+          "the operator acts on another kind of fermion than the source holds");
+  lattice.comm.require_shared("the tolerance", {options.tolerance});
+  lattice.comm.require_shared("the solver's options",
+                              {1.0 * options.max_iterations, 1.0 * static_cast<int>(options.solver),
+                               1.0 * static_cast<int>(options.precision)});
+  require(options.tolerance > 0, "the tolerance must be positive, not ", options.tolerance);
+  require(options.max_iterations >= 0, "the iteration limit cannot be negative");
+}
 
 Precision iteration_precision(SolvePrecision precision) {
   switch (precision) {
@@ -21,13 +44,6 @@ Precision iteration_precision(SolvePrecision precision) {
       return runs_on_gpu() ? Precision::fixed16 : Precision::float32;
   }
 }
-
-const MultigridDirac* multigrid_of(const SolveOptions& options, const Dirac& dirac) {
-  const bool wanted = options.solver == Solver::automatic || options.solver == Solver::multigrid;
-  return wanted ? dynamic_cast<const MultigridDirac*>(&dirac) : nullptr;
-}
-
-}  // namespace
 
 DiracOperator prepared_for(const SolveOptions& options, const DiracOperator& dirac) {
   if (options.solver != Solver::multigrid || multigrid_of(options, dirac.implementation())) {

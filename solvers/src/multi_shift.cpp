@@ -4,12 +4,12 @@
 #include <chrono>
 #include <cmath>
 #include <plaqos/comm/detail/lattice_state.hpp>
-#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/fields/detail/finite.hpp>
 #include <plaqos/solvers/detail/krylov.hpp>
 #include <plaqos/solvers/multi_shift.hpp>
 
+#include "method.hpp"
 #include "multi_shift_cg.hpp"
 #include "watcher.hpp"
 
@@ -18,13 +18,6 @@ namespace plaqos {
 using namespace detail;
 
 namespace {
-
-Precision lowest_precision(SolvePrecision precision) {
-  using enum SolvePrecision;
-  if (precision == double_only) return Precision::float64;
-  const bool half = precision == double_half || (precision == automatic && runs_on_gpu());
-  return half ? Precision::fixed16 : Precision::float32;
-}
 
 /// 4m² + shift - D² is the Schur form at another mass.
 class ShiftedSystem {
@@ -48,7 +41,7 @@ class SourceSolve {
       : dirac_(dirac),
         options_(options),
         watcher_(watcher),
-        precision_(lowest_precision(options.precision)),
+        precision_(iteration_precision(options.precision)),
         // Scaling by a power of two is exact, and brings any source into the range of floats.
         exponent_(std::clamp(std::ilogb(largest), -1022, 1022)),
         b_("scaled source", source, Precision::float64),
@@ -149,20 +142,8 @@ class SourceSolve {
   int reported_ = 0;  ///< iterations
 };
 
-void require_problem(const StaggeredOperator& dirac, const FermionField& source,
-                     const std::vector<double>& shifts, const MultiShiftOptions& options) {
+void require_shifts(const StaggeredOperator& dirac, const std::vector<double>& shifts) {
   const LatticeState& lattice = dirac.lattice().state();
-  require_same_lattice(lattice, source.lattice().state(), "the operator and the source");
-  require(source.shape().kind == dirac.kind(),
-          "the operator acts on another kind of fermion than the source holds");
-  require(source.shape().sites != Sites::all,
-          "the source of a multi-shift solve must cover a single parity");
-  lattice.comm.require_shared("the tolerance", {options.tolerance});
-  lattice.comm.require_shared("the solver's options", {1.0 * options.max_iterations,
-                                                       1.0 * static_cast<int>(options.precision)});
-  require(options.tolerance > 0, "the tolerance must be positive, not ", options.tolerance);
-  require(options.max_iterations >= 0, "the iteration limit cannot be negative");
-
   constexpr int most_shifts = 1 << 10;
   lattice.comm.require_shared("the number of shifts", {static_cast<double>(shifts.size())});
   require(!shifts.empty() && shifts.size() <= most_shifts, "a multi-shift solve takes 1 to ",
@@ -179,7 +160,13 @@ void require_problem(const StaggeredOperator& dirac, const FermionField& source,
 SolveResult solve_multi_shift(const StaggeredOperator& dirac, const FermionField& source,
                               const std::vector<double>& shifts, const MultiShiftOptions& options) {
   const auto start = std::chrono::steady_clock::now();
-  require_problem(dirac, source, shifts, options);
+  require_problem(dirac, source,
+                  {.tolerance = options.tolerance,
+                   .max_iterations = options.max_iterations,
+                   .precision = options.precision});
+  require(source.shape().sites != Sites::all,
+          "the source of a multi-shift solve must cover a single parity");
+  require_shifts(dirac, shifts);
   const std::vector<double> largest = require_finite(source.span(), "source");
 
   const int count = static_cast<int>(shifts.size());

@@ -177,15 +177,7 @@ SolveResult solve_from(const DiracOperator& dirac, const FermionField& source,
                        const FermionField* guess, const SolveOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   const LatticeState& lattice = dirac.lattice().state();
-  require_same_lattice(lattice, source.lattice().state(), "the operator and the source");
-  require(source.shape().kind == dirac.kind(),
-          "the operator acts on another kind of fermion than the source holds");
-  lattice.comm.require_shared("the tolerance", {options.tolerance});
-  lattice.comm.require_shared("the solver's options",
-                              {1.0 * options.max_iterations, 1.0 * static_cast<int>(options.solver),
-                               1.0 * static_cast<int>(options.precision)});
-  require(options.tolerance > 0, "the tolerance must be positive, not ", options.tolerance);
-  require(options.max_iterations >= 0, "the iteration limit cannot be negative");
+  require_problem(dirac, source, options);
   require_finite(source.span(), "source");
 
   FermionField x(dirac.lattice(), {.kind = dirac.kind(), .sources = source.shape().sources});

@@ -193,6 +193,7 @@ TEST(CustomOperatorAlone, WrongUseIsNamed) {
   const FermionField source = random_field(problem.lattice, 1);
   const CustomOperator dirac(problem.lattice, problem.massless);
   EXPECT_ERROR(Preconditioned(dirac, dirac, Sites::even), "has a Schur form only on");
+  EXPECT_ERROR(solve(dirac, source, {.solver = Solver::multigrid}), "multigrid");
   const DiracOperator once = Preconditioned(dirac, dirac);
   EXPECT_ERROR(Preconditioned(once, dirac), "has a preconditioner already");
   const auto replacing = [&](const FieldShape& shape) {
