@@ -1,7 +1,6 @@
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/operators/wilson/detail/wilson_dirac.hpp>
-#include <utility>
 
 #include "harness.hpp"
 #include "solver_timing.hpp"
@@ -18,6 +17,9 @@ constexpr double roughness = 0.3;
 constexpr WilsonOptions wilson{.kappa = 0.13};
 constexpr WilsonOptions clover{.kappa = 0.13, .csw = 1.769};
 constexpr WilsonOptions twisted{.kappa = 0.13, .csw = 1.769, .mu = 0.01};
+// On the quenched links, the critical kappa for this csw is 0.1352.
+constexpr WilsonOptions maximal_twist{.kappa = 0.1352, .csw = 1.769, .mu = 0.02};
+constexpr WilsonOptions untwisted{.kappa = 0.1335, .csw = 1.769};
 
 template <class T>
 WilsonOptions with(WilsonOptions options, T WilsonOptions::*option, std::type_identity_t<T> value) {
@@ -80,8 +82,8 @@ void add_hop(const std::string& name, const WilsonOptions& options, Precision pr
 
 void cg_iteration(State& state, SolvePrecision precision, int size, int sources) {
   const Lattice lattice = hypercube(size);
-  // Light, so that the solve goes on for as long as it is timed.
-  const Wilson dirac(quenched_gauge(lattice), {.kappa = 0.1352, .csw = 1.769, .mu = 0.001});
+  // So light that the solve goes on for as long as it is timed.
+  const Wilson dirac(quenched_gauge(lattice), with(maximal_twist, &WilsonOptions::mu, 0.001));
   const FermionField source = random_field(lattice, seed, {dirac.kind(), sources, Sites::even});
   const SolveOptions options{.solver = Solver::cg, .precision = precision};
   detail::require(solve(dirac.with_kappa(0.08), source, options).report.converged,
@@ -91,7 +93,7 @@ void cg_iteration(State& state, SolvePrecision precision, int size, int sources)
   report(state, lattice, {sources, 4 * one.flops, 4 * one.least_bytes}, seconds);
 }
 
-/// A whole solve to a true residual of 1e-10, for Gaussian sources on quenched links.
+/// A whole solve to a true residual of 1e-10, for Gaussian sources.
 void solution(State& state, const WilsonOptions& options, const SolveOptions& how, int size,
               int sources) {
   const Lattice lattice = hypercube(size);
@@ -137,9 +139,6 @@ void add_solves(SolvePrecision precision, int size) {
       solution(state, options, {.solver = solver, .precision = precision}, size, sources);
     });
   };
-  // At this beta and csw, the critical kappa is 0.1352.
-  constexpr WilsonOptions maximal_twist{.kappa = 0.1352, .csw = 1.769, .mu = 0.02};
-  constexpr WilsonOptions untwisted{.kappa = 0.1335, .csw = 1.769};
   for (const int sources : {1, 12}) {
     add("twisted_clover_cg_iteration", name_of(precision), size, sources,
         [=](State& state) { cg_iteration(state, precision, size, sources); });

@@ -149,6 +149,18 @@ TEST(Wilson, AnyNumberOfSources) {
   expect_oracle({gauge, doublet}, links, 3);
 }
 
+TEST(Wilson, ANanInOneSourceStaysThere) {
+  const Wilson dirac(random_gauge(make_lattice({2, 2, 2, 4}), 1, 0.5), twisted_clover);
+  const Values first = random_spinors(dirac);
+  Values both = first;
+  both.resize(2 * first.size(), std::nan(""));
+  for (const Method method : {Method{&Wilson::apply}, &Wilson::apply_site_inverse}) {
+    Values result = applied(dirac, method, both);
+    result.resize(first.size());
+    EXPECT_LT(difference(result, applied(dirac, method, first)), 1e-14);
+  }
+}
+
 TEST(WilsonAlone, ManySourcesInEveryFormatWithAndWithoutHalos) {
   for (const bool halo : {false, true}) {
     const auto [lattice, box, links, gauge] =
@@ -349,6 +361,21 @@ TEST(Wilson, IndefiniteCloverBlocksAreInvertedAlikeStoredAndDynamic) {
           oracle::norm(applied(dirac, &Wilson::apply_site_inverse, v, Dagger::no, precision))));
     }
   }
+}
+
+TEST(Wilson, AZeroOnTheDiagonalOfACloverBlockDoesNoHarm) {
+  const auto [lattice, box, links, gauge] = RandomLinks(make_lattice({2, 2, 2, 4}));
+  Values v(12 * box.volume());
+  v[0] = 1;
+  WilsonOptions options{.kappa = 0.125, .csw = 1, .clover_inverse = CloverInverse::dynamic};
+  options.csw = 4 / (4 - WilsonMatrix(box, links, parameters_of(options)).site_term(v)[0].real());
+  const WilsonMatrix m(box, links, parameters_of(options));
+  ASSERT_LT(std::abs(m.site_term(v)[0]), 1e-14);
+  const Wilson dirac(gauge, options);
+  EXPECT_LT(
+      difference(applied(dirac, &Wilson::apply_site_inverse, v, Dagger::no, Precision::float32),
+                 m.site_inverse(v)),
+      1e-3);
 }
 
 TEST(Wilson, ASingularCloverBlockIsAnErrorThatNamesItsSite) {

@@ -7,7 +7,6 @@
 
 namespace plaqos::detail {
 
-/// On a doublet, nothing may be fused.
 template <Precision P>
 void wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call);
 

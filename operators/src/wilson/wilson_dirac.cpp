@@ -117,18 +117,7 @@ void WilsonDirac::apply_site_term(const SiteTermCall& call) const {
 }
 
 void WilsonDirac::hop(const WilsonHopCall& call) const {
-  if (site_term_.flavours == 1 || call.fused == Fused::nothing) {
-    return with_precision(call.in.precision, [&]<Precision P>() { wilson_hop<P>(*this, call); });
-  }
-  const auto& [fused, dagger, out, a, in, b, y] = call;
-  if (fused == Fused::term_on_added) {
-    if (b != 0) apply_site_term({Power::term, dagger, out, b, y});
-    hop({Fused::nothing, dagger, out, a, in, b != 0 ? 1.0 : 0.0});
-  } else {
-    const bool on_sum = fused == Fused::inverse_on_sum;
-    hop({Fused::nothing, dagger, out, a, in, on_sum ? b : 0, y});
-    apply_site_term({Power::inverse, dagger, out, 1, out, on_sum ? 0 : b, y});
-  }
+  with_precision(call.in.precision, [&]<Precision P>() { wilson_hop<P>(*this, call); });
 }
 
 void WilsonDirac::apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const {

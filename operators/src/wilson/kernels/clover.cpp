@@ -19,7 +19,7 @@ constexpr double worst_condition = 1e12;
 struct BuildClover {
   HaloBox box;
   Matrices<double> u;
-  std::array<SiteRecords<exact, 2 * clover_reals>, 2> records;
+  std::array<SiteRecords<exact, clover_reals>, 2> records;
   double csw;
 
   struct Step {
@@ -67,29 +67,41 @@ struct BuildClover {
       }
       const Matrix& a = f[2];
       const Matrix b = f[0] + Complex<double>{0, 1} * f[1];
-      int next = chirality * clover_reals;
-      for (int i = 0; i < 3; ++i) record.set(lexicographic / 2, next++, a[i][i].re);
+      const int block = block_record(lexicographic / 2, chirality);
+      int next = 0;
+      for (int i = 0; i < 3; ++i) record.set(block, next++, a[i][i].re);
       for (int k = 0; k < 12; ++k) {
         const Complex<double> element = k < 3 ? a[(k + 3) / 2][k / 2] : b[k / 3 - 1][k % 3];
-        record.set(lexicographic / 2, next++, element.re);
-        record.set(lexicographic / 2, next++, element.im);
+        record.set(block, next++, element.re);
+        record.set(block, next++, element.im);
       }
     }
   }
 };
 
-/// Inverts each block and stores the result if there is room for it. The term is 0 at a sound
+/// Inverts each block and stores the result if there is room for it. The first term is 0 at a sound
 /// site; at a singular one it counts the sites from there to the end of the lattice, so that its
-/// maximum finds the first.
+/// maximum finds the first. The second term is 1 where C is not positive.
 struct InvertBlocks {
   Geometry geometry;
   SiteTermAccess<exact> term;
   int parity;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int site) const {
-    if (invert(site, 0) && invert(site, 1)) return {0};
+  PLAQOS_INLINE std::array<double, 2> operator()(int /*segment*/, int site) const {
+    if (invert(site, 0) && invert(site, 1)) {
+      return {0, is_positive(site, 0) && is_positive(site, 1) ? 0.0 : 1.0};
+    }
     return {static_cast<double>(volume_of(geometry.global_extent) -
-                                geometry.global_lexicographic(geometry.coordinates(parity, site)))};
+                                geometry.global_lexicographic(geometry.coordinates(parity, site))),
+            1};
+  }
+
+  PLAQOS_INLINE bool is_positive(int site, int chirality) const {
+    const CholeskyFactors<double> factors(term.block(site, chirality), term.least_pivot);
+    bool positive = true;
+    PLAQOS_UNROLL
+    for (int k = 0; k < 6; ++k) positive = positive && factors.inverse_pivot(k) > 0;
+    return positive;
   }
 
   PLAQOS_INLINE bool invert(int site, int chirality) const {
@@ -100,7 +112,7 @@ struct InvertBlocks {
     for (const Complex<double> element : c.triangle) size += norm2(element) / 3;
     const double limit = worst_condition / size;
 
-    const int first = chirality * block_reals;
+    const int block = block_record(site, chirality);
     for (int j = 0; j < 6; ++j) {
       HalfSpinor<double> column{};
       column[j].re = 1;
@@ -111,11 +123,11 @@ struct InvertBlocks {
       }
       if (term.inverse.data == nullptr) continue;
       if (!term.is_twisted) column = c * column;
-      term.inverse.set(site, first + j, column[j].re);
+      term.inverse.set(block, j, column[j].re);
       for (int i = j + 1; i < 6; ++i) {
-        const int place = first + 6 + i * (i - 1) + 2 * j;
-        term.inverse.set(site, place, column[i].re);
-        term.inverse.set(site, place + 1, column[i].im);
+        const int place = 6 + i * (i - 1) + 2 * j;
+        term.inverse.set(block, place, column[i].re);
+        term.inverse.set(block, place + 1, column[i].im);
       }
     }
     return true;
@@ -143,9 +155,9 @@ template <int Length>
 struct LargestTerms {
   SiteRecords<exact, Length> records;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int site) const {
+  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int block) const {
     double largest = 0;
-    for (int k = 0; k < Length; ++k) largest = std::max(largest, std::abs(records.get(site, k)));
+    for (int k = 0; k < Length; ++k) largest = std::max(largest, std::abs(records.get(block, k)));
     return {largest};
   }
 };
@@ -169,8 +181,8 @@ BlockField<Reals>::BlockField(const Lattice& lattice, const char* label)
 
 template <int Reals>
 std::size_t BlockField<Reals>::bytes(Precision precision) const {
-  const std::size_t words = (2 * Reals * real_bytes(precision) + sizeof(Word) - 1) / sizeof(Word);
-  return words * sizeof(Word) * lattice_.state().geometry.padded_half_volume();
+  const std::size_t words = (Reals * real_bytes(precision) + sizeof(Word) - 1) / sizeof(Word);
+  return 2 * words * sizeof(Word) * lattice_.state().geometry.padded_half_volume();
 }
 
 template <int Reals>
@@ -178,19 +190,19 @@ std::byte* BlockField<Reals>::data(Precision precision, int parity) const {
   Buffer& copy = copies_[static_cast<int>(precision)];
   if (copy.bytes() == 0) {
     const LatticeState& lattice = lattice_.state();
-    const int sites = 2 * lattice.geometry.padded_half_volume();
-    const SiteRecords<exact, 2 * Reals> in{data(exact, 0), CacheUse::keep};
+    const int blocks = 4 * lattice.geometry.padded_half_volume();
+    const SiteRecords<exact, Reals> in{data(exact, 0), CacheUse::keep};
     double factor = 1;
     if (precision == Precision::fixed16) {
-      fixed_scale_ = reduce<Combine::max, 1>(lattice, "plaqos::measure_blocks", sites,
-                                             LargestTerms<2 * Reals>{in})[0] /
+      fixed_scale_ = reduce<Combine::max, 1>(lattice, "plaqos::measure_blocks", blocks,
+                                             LargestTerms<Reals>{in})[0] /
                      fixed_max;
       factor = std::isnormal(fixed_scale_) ? 1 / fixed_scale_ : 0;
     }
     copy = lattice.allocate(text(label_, " in lower precision"), 2 * bytes(precision));
     with_precision(precision, [&]<Precision P>() {
-      launch(lattice.queue, "plaqos::round_blocks", sites,
-             RoundRecords<P, 2 * Reals>{{copy.data(), CacheUse::keep}, in, factor});
+      launch(lattice.queue, "plaqos::round_blocks", blocks,
+             RoundRecords<P, Reals>{{copy.data(), CacheUse::keep}, in, factor});
     });
   }
   return copy.data() + parity * bytes(precision);
@@ -230,8 +242,10 @@ SiteTerm::SiteTerm(const Lattice& on, std::shared_ptr<const CloverField> clover_
   double from_end = 0;
   for (const int parity : {0, 1}) {
     const InvertBlocks invert{state.geometry, {*this, parity, Dagger::no, CacheUse::keep}, parity};
-    from_end = std::max(from_end, reduce<Combine::max, 1>(state, "plaqos::invert_clover",
-                                                          state.geometry.half_volume(), invert)[0]);
+    const auto [singular, indefinite] = reduce<Combine::max, 2>(
+        state, "plaqos::invert_clover", state.geometry.half_volume(), invert);
+    from_end = std::max(from_end, singular);
+    is_positive = is_positive && indefinite == 0;
   }
   require(from_end == 0, "the clover block at site ",
           comma_list(site_at(lattice.volume() - std::llround(from_end), lattice.extents())),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <plaqos/core/detail/launch_in_teams.hpp>
+#include <plaqos/core/detail/link_factors.hpp>
 #include <plaqos/operators/detail/hop_link_access.hpp>
 #include <plaqos/operators/detail/stencil.hpp>
 #include <plaqos/operators/wilson/detail/site_term_access.hpp>
@@ -22,11 +24,11 @@ inline int forward_sign_for(Dagger dagger) { return dagger == Dagger::yes ? 1 : 
 template <Precision P, int N, int Batch, Terms T>
 struct WilsonHop {
   using Real = RealOf<P>;
-  using Columns = std::array<Spinor<Real>, Batch>;
+  using Sums = Columns<Real, Batch>;
 
   Geometry geometry;
   SiteOrder order;
-  int parity;
+  int parity, columns;
   Spinors<P> out, in, y;
   GhostVectors<P, 2> ghosts;
   HopLinkAccess<P, N> links;
@@ -38,21 +40,26 @@ struct WilsonHop {
   PLAQOS_INLINE void operator()(int thread) const {
     const auto [site, group] = order.task<T>(thread);
     if (site < 0) return;
-    const int first = group * Batch;
+    // A last group that is short repeats a column of the one before it, but does not store it.
+    const int first = Batch == 1 ? group : std::min(group * Batch, columns - Batch);
 
-    Columns sums = hops(site, first);
-    if (T != Terms::ghost && fused == Fused::inverse_on_sum) add_y(sums, site, first);
-    if (fused == Fused::inverse_on_hop || fused == Fused::inverse_on_sum) {
-      term.template divide<1>(site, sums);
+    Sums sums = hops(site, first);
+    if (T != Terms::ghost && b != 0) {
+      if (fused == Fused::term_on_added) term.add_product(site, b, y, first, sums);
+      if (fused == Fused::inverse_on_sum) y.add_to(sums, b, first, site);
     }
-    if (fused != Fused::inverse_on_sum) add_y(sums, site, first);
+    if (fused == Fused::inverse_on_hop || fused == Fused::inverse_on_sum) term.divide(site, sums);
+    const bool y_is_last = fused == Fused::nothing || fused == Fused::inverse_on_hop;
+    if (y_is_last && b != 0) y.add_to(sums, b, first, site);
     PLAQOS_UNROLL
-    for (int s = 0; s < Batch; ++s) out.store(first + s, site, sums[s]);
+    for (int s = 0; s < Batch; ++s) {
+      if (first + s >= group * Batch) out.store(first + s, site, sums[s]);
+    }
   }
 
-  PLAQOS_INLINE Columns hops(int site, int first) const {
+  PLAQOS_INLINE Sums hops(int site, int first) const {
     const Neighbourhood around{geometry, geometry.coordinates(parity, site)};
-    Columns sums{};
+    Sums sums{};
     PLAQOS_UNROLL
     for (int hop = 0; hop < 8; ++hop) {
       const int mu = direction_of(hop);
@@ -64,28 +71,26 @@ struct WilsonHop {
       const int neighbour = T == Terms::ghost
                                 ? ghosts.layout.site(hop, 0, geometry.face_index(around.x, mu))
                                 : around.local_site<1>(hop);
-      const ColourMatrix<Real> link = links(geometry, around.x, site, hop);
+      const auto link = link_at(around.x, site, hop);
       PLAQOS_UNROLL
       for (int s = 0; s < Batch; ++s) {
         const HalfSpinor<Real> h = T == Terms::ghost
                                        ? HalfSpinor<Real>{{ghosts.load(first + s, neighbour, 0),
                                                            ghosts.load(first + s, neighbour, 1)}}
-                                       : project(in.load(first + s, neighbour), mu, sign);
-        add_projected(sums[s], weight, link * h, mu, sign);
+                                       : in.load_projected(first + s, neighbour, mu, sign);
+        add_projected(sums[s], weight, {{link * h.spins[0], link * h.spins[1]}}, mu, sign);
       }
     }
     return sums;
   }
 
-  PLAQOS_INLINE void add_y(Columns& sums, int site, int first) const {
-    if (b == 0) return;
-    PLAQOS_UNROLL
-    for (int s = 0; s < Batch; ++s) {
-      std::array<Spinor<Real>, 1> added{y.load(first + s, site)};
-      if (T != Terms::ghost && fused == Fused::term_on_added) {
-        term.template multiply<1>(site, added);
-      }
-      sums[s] = sums[s] + b * added[0];
+  /// Something that multiplies a colour vector.
+  PLAQOS_INLINE auto link_at(const Coordinates& x, int site, int hop) const {
+    if constexpr (N == 8) {
+      return LinkFactors<Real>(links.stored(site, hop), links.determinant(geometry, x, hop),
+                               is_forward(hop) ? Dagger::no : Dagger::yes);
+    } else {
+      return links(geometry, x, site, hop);
     }
   }
 };
@@ -124,6 +129,7 @@ void launch_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call, cons
   const WilsonHop<P, N, Batch, T> kernel{lattice.geometry,
                                          order,
                                          parity,
+                                         columns_of(call.in),
                                          call.out,
                                          call.in,
                                          call.y,
@@ -135,16 +141,19 @@ void launch_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call, cons
                                          static_cast<Real>(call.a * links.scale(P)),
                                          static_cast<Real>(call.b)};
   const char* label = T == Terms::ghost ? "plaqos::wilson_hop_ghosts" : "plaqos::wilson_hop";
-  // A block and its factors take 66 numbers beside the spinors, and a double takes two registers.
-  constexpr unsigned blocks = P == Precision::float64 ? 2 : Batch > 1 ? 3 : 4;
-  launch<128, blocks>(lattice.queue, label, order.threads(), kernel);
+  // In 16 bits a GPU waits for instructions, not for data, and the warps of a team fetch them
+  // together. Otherwise there are as many small teams as the registers allow.
+  constexpr int size = P == Precision::fixed16 ? 256 : 128;
+  constexpr int teams = P != Precision::float32 ? 2 : Batch > 1 ? 3 : 4;
+  launch_in_teams<size, teams>(lattice.queue, label, order.threads(), kernel);
 }
 
 template <Precision P, int N, int Batch>
 void run_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
   const LatticeState& lattice = *call.in.lattice;
   const int columns = columns_of(call.in);
-  const SiteOrder everywhere(call.in, 1, columns / Batch);
+  const int groups = (columns + Batch - 1) / Batch;
+  const SiteOrder everywhere(call.in, 1, groups);
   if (!lattice.geometry.any_halo()) {
     return launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere);
   }
@@ -162,19 +171,23 @@ void run_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
   halo.exchange.finish();
   // The result is linear in the hop, so the ghosts' share is simply added to it.
   const bool inverts = call.fused == Fused::inverse_on_hop || call.fused == Fused::inverse_on_sum;
-  launch_wilson_hop<P, N, 1, Terms::ghost>(
+  launch_wilson_hop<P, N, Batch, Terms::ghost>(
       dirac,
       {inverts ? Fused::inverse_on_hop : Fused::nothing, call.dagger, call.out, call.a, call.in, 1},
-      SiteOrder(halo.zone, parity_of(call.out.sites), columns), halo.incoming);
+      SiteOrder(halo.zone, parity_of(call.out.sites), groups), halo.incoming);
 }
 
-/// The combinations that are built.
+/// The combinations that are built. Columns go in pairs, which keeps a doublet in one thread.
 template <Precision P>
 void wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
+  const auto run = [&]<int N>() {
+    if (columns_of(call.in) == 1) return run_wilson_hop<P, N, 1>(dirac, call);
+    run_wilson_hop<P, N, 2>(dirac, call);
+  };
   const int reals = reals_of(dirac.links().format());
-  if (reals == 8) return run_wilson_hop<P, 8, 1>(dirac, call);
-  if (reals == 12) return run_wilson_hop<P, 12, 1>(dirac, call);
-  return run_wilson_hop<P, 18, 1>(dirac, call);
+  if (reals == 8) return run.template operator()<8>();
+  if (reals == 12) return run.template operator()<12>();
+  run.template operator()<18>();
 }
 
 }  // namespace plaqos::detail

@@ -16,25 +16,21 @@ struct ApplySiteTerm {
 
   SiteTermAccess<P> term;
   Power power;
-  Spinors<P> out, in, y;
-  Real a, b;
+  Spinors<P> out, in;
+  Real a;
   int columns;
 
   PLAQOS_INLINE void operator()(int site) const {
     for (int first = 0; first < columns; first += Flavours) {
-      std::array<Spinor<Real>, Flavours> v;
-      PLAQOS_UNROLL
-      for (int f = 0; f < Flavours; ++f) v[f] = a * in.load(first + f, site);
+      Columns<Real, Flavours> v{};
       if (power == Power::term) {
-        term.template multiply<Flavours>(site, v);
+        term.add_product(site, a, in, first, v);
       } else {
-        term.template divide<Flavours>(site, v);
+        in.add_to(v, a, first, site);
+        term.divide(site, v);
       }
       PLAQOS_UNROLL
-      for (int f = 0; f < Flavours; ++f) {
-        if (b != 0) v[f] = v[f] + b * y.load(first + f, site);
-        out.store(first + f, site, v[f]);
-      }
+      for (int f = 0; f < Flavours; ++f) out.store(first + f, site, v[f]);
     }
   }
 };
@@ -48,9 +44,7 @@ void wilson_site_term(const SiteTerm& term, const SiteTermCall& call) {
         call.power,
         call.out,
         call.in,
-        call.y,
         static_cast<RealOf<P>>(call.a),
-        static_cast<RealOf<P>>(call.b),
         columns_of(call.in)};
     launch<128>(lattice.queue, "plaqos::wilson_site_term", lattice.geometry.half_volume(), kernel);
   };

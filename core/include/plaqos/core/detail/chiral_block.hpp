@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <plaqos/core/detail/spin.hpp>
 
 namespace plaqos::detail {
@@ -106,5 +107,37 @@ class CholeskyFactors {
  private:
   ChiralBlock<Real> m_;  ///< L below the diagonal, and 1/D on it
 };
+
+/// (m + i twist)⁻¹ v, by Gaussian elimination without pivoting, which is stable only for a positive
+/// m. No pivot is divided by a squared size under `floor`, whatever rounding has done to it.
+template <std::floating_point Real>
+PLAQOS_INLINE HalfSpinor<Real> eliminate(const ChiralBlock<Real>& m, Real twist, Real floor,
+                                         HalfSpinor<Real> v) {
+  std::array<std::array<Complex<Real>, 6>, 6> rows;
+  PLAQOS_UNROLL
+  for (int k = 0; k < 36; ++k) {
+    rows[k / 6][k % 6] = k % 7 == 0 ? Complex<Real>{m.diagonal[k / 6], twist} : m(k / 6, k % 6);
+  }
+  PLAQOS_UNROLL
+  for (int k = 0; k < 6; ++k) {
+    const Complex<Real> inverse = reciprocal(std::max(norm2(rows[k][k]), floor)) * conj(rows[k][k]);
+    v[k] = inverse * v[k];
+    PLAQOS_UNROLL
+    for (int j = k + 1; j < 6; ++j) rows[k][j] = inverse * rows[k][j];
+    PLAQOS_UNROLL
+    for (int i = k + 1; i < 6; ++i) {
+      v[i] = multiply_add(-rows[i][k], v[k], v[i]);
+      PLAQOS_UNROLL
+      for (int j = k + 1; j < 6; ++j)
+        rows[i][j] = multiply_add(-rows[i][k], rows[k][j], rows[i][j]);
+    }
+  }
+  PLAQOS_UNROLL
+  for (int k = 5; k > 0; --k) {
+    PLAQOS_UNROLL
+    for (int i = 0; i < k; ++i) v[i] = multiply_add(-rows[i][k], v[k], v[i]);
+  }
+  return v;
+}
 
 }  // namespace plaqos::detail

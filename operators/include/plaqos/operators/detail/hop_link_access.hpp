@@ -35,17 +35,26 @@ struct HopLinkAccess {
   /// `HopLinks::scale`. `sign` is the staggered phase, if the links carry one.
   PLAQOS_INLINE ColourMatrix<Real> operator()(const Geometry& geometry, const Coordinates& x,
                                               int site, int hop, int sign = 1) const {
-    Reals<Real, N> stored = records.template load<N>(site, hop * N);
+    const ColourMatrix<Real> link =
+        expand_link<N>(stored(site, hop), static_cast<Real>(sign) * determinant(geometry, x, hop));
+    return is_forward(hop) ? link : adjoint(link);
+  }
+
+  PLAQOS_INLINE Reals<Real, N> stored(int site, int hop) const {
+    Reals<Real, N> reals = records.template load<N>(site, hop * N);
     if constexpr (P == Precision::fixed16 && N < 18) {
       PLAQOS_UNROLL
-      for (int k = 0; k < N; ++k) stored[k] *= 1 / fixed_max;
+      for (int k = 0; k < N; ++k) reals[k] *= 1 / fixed_max;
     }
+    return reals;
+  }
+
+  /// Of the stored link, but for a staggered phase.
+  PLAQOS_INLINE Complex<Real> determinant(const Geometry& geometry, const Coordinates& x,
+                                          int hop) const {
     const int mu = direction_of(hop);
     const int edge = is_forward(hop) ? geometry.global_extent[mu] - 1 : 0;
-    const Complex<Real> determinant =
-        x[mu] + geometry.origin[mu] == edge ? edge_determinant[mu] : Complex<Real>{1, 0};
-    const ColourMatrix<Real> link = expand_link<N>(stored, static_cast<Real>(sign) * determinant);
-    return is_forward(hop) ? link : adjoint(link);
+    return x[mu] + geometry.origin[mu] == edge ? edge_determinant[mu] : Complex<Real>{1, 0};
   }
 };
 

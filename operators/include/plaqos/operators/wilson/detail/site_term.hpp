@@ -12,7 +12,7 @@ inline constexpr int block_reals = 36;
 /// b below it. Stored are the diagonal of a, its lower triangle, and b.
 inline constexpr int clover_reals = 27;
 
-/// Two chiral blocks of `Reals` numbers each at every site, as `SiteRecords`.
+/// Two chiral blocks of `Reals` numbers each at every site, as `SiteRecords` of one block each.
 template <int Reals>
 class BlockField {
  public:
@@ -54,6 +54,8 @@ struct SiteTerm {
   Lattice lattice;
   int flavours;
   double diagonal, mu, epsilon;
+  /// True if C is positive at every site.
+  bool is_positive = true;
   /// Null if csw is 0.
   std::shared_ptr<const CloverField> clover;
   /// C⁻¹, or with a twist (C² + mu² - epsilon²)⁻¹. Absent unless the inverse is stored.

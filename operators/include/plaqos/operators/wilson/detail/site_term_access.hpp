@@ -4,8 +4,21 @@
 #include <plaqos/core/detail/chiral_block.hpp>
 #include <plaqos/core/detail/site_records.hpp>
 #include <plaqos/operators/wilson/detail/site_term.hpp>
+#include <plaqos/operators/wilson/detail/spinor_access.hpp>
+
+// On a CPU a call costs next to nothing, and one copy for all kernels halves their build time.
+#if defined(__CUDACC__)
+#define PLAQOS_SHARED_CODE PLAQOS_INLINE
+#else
+#define PLAQOS_SHARED_CODE __attribute__((noinline))
+#endif
 
 namespace plaqos::detail {
+
+/// Where a BlockField keeps one block.
+PLAQOS_INLINE int block_record(int site, int chirality) {
+  return vector_record(site, chirality, 2);
+}
 
 /// What a kernel uses to apply the SiteTerm of one parity, or its inverse.
 template <Precision P>
@@ -13,13 +26,14 @@ struct SiteTermAccess {
   using Real = RealOf<P>;
   using Block = ChiralBlock<Real>;
 
-  SiteRecords<P, 2 * clover_reals> clover;  ///< without data if there is no clover term
-  SiteRecords<P, 2 * block_reals> inverse;  ///< without data unless it is stored
+  SiteRecords<P, clover_reals> clover;  ///< without data if there is no clover term
+  SiteRecords<P, block_reals> inverse;  ///< without data unless it is stored
   Real clover_scale, inverse_scale;
   Real diagonal, mu, epsilon;
-  Real shift;  ///< mu² - epsilon²
+  Real second_mu;  ///< for every second column: -mu if that is a second flavour
+  Real shift;      ///< mu² - epsilon²
   Real least_pivot;
-  bool is_twisted;
+  bool is_twisted, is_positive;
 
   SiteTermAccess(const SiteTerm& term, int parity, Dagger dagger, CacheUse use)
       : clover{term.clover ? term.clover->data(P, parity) : nullptr, use},
@@ -29,13 +43,15 @@ struct SiteTermAccess {
         diagonal(static_cast<Real>(term.diagonal)),
         mu(static_cast<Real>(dagger == Dagger::yes ? -term.mu : term.mu)),
         epsilon(static_cast<Real>(term.epsilon)),
+        second_mu(term.flavours == 2 ? -mu : mu),
         shift(static_cast<Real>((term.mu - term.epsilon) * (term.mu + term.epsilon))),
         least_pivot(std::numeric_limits<Real>::epsilon() * diagonal * diagonal),
-        is_twisted(term.is_twisted()) {}
+        is_twisted(term.is_twisted()),
+        is_positive(term.is_positive) {}
 
   /// C, where there is a clover term.
   PLAQOS_INLINE Block block(int site, int chirality) const {
-    const auto k = load<clover_reals>(clover, clover_scale, site, chirality);
+    const auto k = load(clover, clover_scale, site, chirality);
     Block c;
     PLAQOS_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -56,84 +72,111 @@ struct SiteTermAccess {
     return {shifted_square(c, shift), least_pivot};
   }
 
-  /// v = A v. With two `Flavours`, v holds doublets, flavour fastest.
-  template <int Flavours, std::size_t N>
-  PLAQOS_INLINE void multiply(int site, std::array<Spinor<Real>, N>& v) const {
-    if (clover.data == nullptr) return multiply_without_clover<Flavours>(1, v);
+  /// sums += b A y, for N columns of y from `first`. Of a doublet, N and `first` are even.
+  template <std::size_t N>
+  PLAQOS_SHARED_CODE void add_product(int site, Real b, const Spinors<P>& y, int first,
+                                      Columns<Real, N>& sums) const {
+    if (clover.data == nullptr) {
+      add_half_product(diagonal, site, 0, b, y, first, sums);
+      add_half_product(diagonal, site, 1, b, y, first, sums);
+      return;
+    }
     PLAQOS_UNROLL
     for (int chirality = 0; chirality < 2; ++chirality) {
-      multiply_half<Flavours>(block(site, chirality), 1, chirality, v);
+      add_half_product(block(site, chirality), site, chirality, b, y, first, sums);
     }
   }
 
-  /// v = A⁻¹ v. Each block is loaded and factorised once for all of v.
-  template <int Flavours, std::size_t N>
-  PLAQOS_INLINE void divide(int site, std::array<Spinor<Real>, N>& v) const {
-    if (clover.data == nullptr) return divide_without_clover<Flavours>(v);
-    if (inverse.data != nullptr) return divide_by_stored<Flavours>(site, v);
-    PLAQOS_UNROLL
-    for (int chirality = 0; chirality < 2; ++chirality) {
-      const Block c = block(site, chirality);
-      multiply_half<Flavours>(c, -1, chirality, v);
-      const CholeskyFactors<Real> factors = factorise(c);
+  /// v = A⁻¹ v, likewise. Each block is loaded and factorised once for all of v.
+  template <std::size_t N>
+  PLAQOS_SHARED_CODE void divide(int site, Columns<Real, N>& v) const {
+    // The tests stand outside the loops, so that both blocks are asked for at once.
+    if (clover.data == nullptr) {
+      divide_without_clover(0, v);
+      divide_without_clover(1, v);
+    } else if (inverse.data != nullptr) {
+      divide_by_stored(site, v);
+    } else if (N == 1 && P != Precision::float64 && is_positive) {
+      // This has two thirds of the arithmetic, but needs more registers than the others can spare.
       PLAQOS_UNROLL
-      for (std::size_t s = 0; s < N; ++s) v[s][chirality] = factors.solve(v[s][chirality]);
+      for (int chirality = 0; chirality < 2; ++chirality) {
+        v[0][chirality] = eliminate(block(site, chirality), chirality == 0 ? mu : -mu, least_pivot,
+                                    v[0][chirality]);
+      }
+    } else {
+      PLAQOS_UNROLL
+      for (int chirality = 0; chirality < 2; ++chirality) {
+        const Block c = block(site, chirality);
+        multiply_twisted(c, -1, chirality, v);
+        const CholeskyFactors<Real> factors = factorise(c);
+        PLAQOS_UNROLL
+        for (std::size_t s = 0; s < N; ++s) v[s][chirality] = factors.solve(v[s][chirality]);
+      }
     }
   }
 
  private:
   template <int Reals>
-  PLAQOS_INLINE static std::array<Real, Reals> load(const SiteRecords<P, 2 * Reals>& records,
+  PLAQOS_INLINE static std::array<Real, Reals> load(const SiteRecords<P, Reals>& records,
                                                     Real scale, int site, int chirality) {
-    std::array<Real, Reals> reals = records.template load<Reals>(site, chirality * Reals);
+    std::array<Real, Reals> reals = records.template load<Reals>(block_record(site, chirality), 0);
     PLAQOS_UNROLL
     for (int k = 0; k < Reals; ++k) reals[k] *= P == Precision::fixed16 ? scale : 1;
     return reals;
   }
 
   /// One chirality of v = (c + sign T) v, where c is a block or a number.
-  template <int Flavours, class Factor, std::size_t N>
-  PLAQOS_INLINE void multiply_half(const Factor& c, Real sign, int chirality,
-                                   std::array<Spinor<Real>, N>& v) const {
-    const Real twist = chirality == 0 ? sign * mu : -sign * mu;
+  template <class Factor, std::size_t N>
+  PLAQOS_INLINE void multiply_twisted(const Factor& c, Real sign, int chirality,
+                                      Columns<Real, N>& v) const {
+    const Real gamma5 = chirality == 0 ? sign : -sign;
+    std::array<HalfSpinor<Real>, N> old;
     PLAQOS_UNROLL
-    for (std::size_t s = 0; s < N; s += Flavours) {
-      const HalfSpinor<Real> up = v[s][chirality];
-      v[s][chirality] = c * up + twist * times_i(up);
-      if constexpr (Flavours == 2) {
-        const HalfSpinor<Real> down = v[s + 1][chirality];
-        v[s][chirality] = v[s][chirality] + -sign * epsilon * down;
-        v[s + 1][chirality] = c * down + -twist * times_i(down) + -sign * epsilon * up;
-      }
+    for (std::size_t s = 0; s < N; ++s) {
+      old[s] = v[s][chirality];
+      v[s][chirality] = c * old[s] + gamma5 * (s % 2 == 0 ? mu : second_mu) * times_i(old[s]);
+    }
+    if constexpr (N % 2 == 0) {
+      if (epsilon == 0) return;  // or a NaN in one source would spread to the next
+      PLAQOS_UNROLL
+      for (std::size_t s = 0; s < N; ++s)
+        v[s][chirality] = v[s][chirality] + -sign * epsilon * old[s ^ 1];
     }
   }
 
-  template <int Flavours, std::size_t N>
-  PLAQOS_INLINE void multiply_without_clover(Real sign, std::array<Spinor<Real>, N>& v) const {
-    multiply_half<Flavours>(diagonal, sign, 0, v);
-    multiply_half<Flavours>(diagonal, sign, 1, v);
-  }
-
-  template <int Flavours, std::size_t N>
-  PLAQOS_INLINE void divide_without_clover(std::array<Spinor<Real>, N>& v) const {
-    multiply_without_clover<Flavours>(-1, v);
+  template <std::size_t N>
+  PLAQOS_INLINE void divide_without_clover(int chirality, Columns<Real, N>& v) const {
+    multiply_twisted(diagonal, -1, chirality, v);
     const Real square = diagonal * diagonal + shift;
     const Real factor = reciprocal(std::abs(square) < least_pivot ? least_pivot : square);
     PLAQOS_UNROLL
-    for (std::size_t s = 0; s < N; ++s) v[s] = factor * v[s];
+    for (std::size_t s = 0; s < N; ++s) v[s][chirality] = factor * v[s][chirality];
   }
 
-  template <int Flavours, std::size_t N>
-  PLAQOS_INLINE void divide_by_stored(int site, std::array<Spinor<Real>, N>& v) const {
+  template <class Factor, std::size_t N>
+  PLAQOS_INLINE void add_half_product(const Factor& c, int site, int chirality, Real b,
+                                      const Spinors<P>& y, int first,
+                                      Columns<Real, N>& sums) const {
+    Columns<Real, N> v;
+    PLAQOS_UNROLL
+    for (int s = 0; s < int{N}; ++s) v[s][chirality] = y.load(first + s, site)[chirality];
+    multiply_twisted(c, 1, chirality, v);
+    PLAQOS_UNROLL
+    for (std::size_t s = 0; s < N; ++s)
+      sums[s][chirality] = sums[s][chirality] + b * v[s][chirality];
+  }
+
+  template <std::size_t N>
+  PLAQOS_INLINE void divide_by_stored(int site, Columns<Real, N>& v) const {
     if (is_twisted) {
       PLAQOS_UNROLL
       for (int chirality = 0; chirality < 2; ++chirality) {
-        multiply_half<Flavours>(block(site, chirality), -1, chirality, v);
+        multiply_twisted(block(site, chirality), -1, chirality, v);
       }
     }
     PLAQOS_UNROLL
     for (int chirality = 0; chirality < 2; ++chirality) {
-      const auto reals = load<block_reals>(inverse, inverse_scale, site, chirality);
+      const auto reals = load(inverse, inverse_scale, site, chirality);
       Block stored;
       PLAQOS_UNROLL
       for (int i = 0; i < 6; ++i) stored.diagonal[i] = reals[i];

@@ -9,6 +9,10 @@ namespace plaqos::detail {
 /// A *column* is one flavour of one source, flavour fastest. A hop treats all columns alike.
 inline int columns_of(const FieldSpan& span) { return span.sources * span.components / 4; }
 
+/// N columns at one site.
+template <class Real, std::size_t N>
+using Columns = std::array<Spinor<Real>, N>;
+
 /// What kernels use to read and write one parity of a Wilson field or a doublet.
 template <Precision P>
 class Spinors {
@@ -19,6 +23,36 @@ class Spinors {
   Spinors(const FieldSpan& span)
       : data_(span.data), source_stride_(span.source_stride), doublet_(span.components / 8) {}
 
+  /// project(load(column, site), mu, sign)
+  PLAQOS_INLINE HalfSpinor<Real> load_projected(int column, int site, int mu, Real sign) const {
+    if constexpr (P != Precision::fixed16) {
+      return project(load(column, site), mu, sign);
+    } else {
+      // The whole numbers are scaled by the multiplications that the projection needs anyway.
+      Spinor<float> whole;
+      std::array<float, 4> scales;
+      PLAQOS_UNROLL
+      for (int spin = 0; spin < 4; ++spin) {
+        const Word word = reinterpret_cast<const Word*>(start(column, spin))[1U * record(site)];
+        scales[spin] = std::bit_cast<float>(word.bits[3]);
+        PLAQOS_UNROLL
+        for (int c = 0; c < 3; ++c) {
+          whole[spin / 2].spins[spin % 2][c] = {from_fixed(word.bits[c], 0),
+                                                from_fixed(word.bits[c], 1)};
+        }
+      }
+      const HalfSpinor<float> lower = gamma_block(mu, whole[1]);
+      HalfSpinor<float> h;
+      PLAQOS_UNROLL
+      for (int spin = 0; spin < 2; ++spin) {
+        // In x and y, gamma_block swaps the spins.
+        const float lower_scale = sign * scales[2 + (mu < 2 ? 1 - spin : spin)];
+        h.spins[spin] = scales[spin] * whole[0].spins[spin] + lower_scale * lower.spins[spin];
+      }
+      return h;
+    }
+  }
+
   PLAQOS_INLINE Spinor<Real> load(int column, int site) const {
     Spinor<Real> v;
     PLAQOS_UNROLL
@@ -26,6 +60,13 @@ class Spinors {
       v[spin / 2].spins[spin % 2] = load_vector<P>(start(column, spin), record(site));
     }
     return v;
+  }
+
+  /// sums += factor times N columns from `first`.
+  template <std::size_t N>
+  PLAQOS_INLINE void add_to(Columns<Real, N>& sums, Real factor, int first, int site) const {
+    PLAQOS_UNROLL
+    for (int s = 0; s < int{N}; ++s) sums[s] = sums[s] + factor * load(first + s, site);
   }
 
   PLAQOS_INLINE void store(int column, int site, const Spinor<Real>& v) const {

@@ -15,7 +15,7 @@ enum class Fused {
 };
 
 /// On one parity and one batch of sources, all in one precision. `dagger` acts on both H and A.
-/// y is read only if b is not 0, and then it is not `out`, unless nothing is fused.
+/// y is read only if b is not 0, and may be `out`.
 struct WilsonHopCall {
   Fused fused;
   Dagger dagger;
@@ -28,15 +28,13 @@ struct WilsonHopCall {
 
 enum class Power { term, inverse };
 
-/// out = a A in + b y, or the same with A⁻¹, likewise. Any of the three may be the same field.
+/// out = a A in, or a A⁻¹ in, likewise. The two may be the same field.
 struct SiteTermCall {
   Power power;
   Dagger dagger;
   FieldSpan out;
   double a;
   FieldSpan in;
-  double b = 0;
-  FieldSpan y = out;
 };
 
 class WilsonDirac final : public Dirac {
@@ -56,7 +54,7 @@ class WilsonDirac final : public Dirac {
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override;
   std::unique_ptr<ReducedSystem> schur_form(Sites parity) const override;
 
-  /// One kernel, halos aside. A doublet takes a second one for its site term, which mixes flavours.
+  /// One kernel, halos aside.
   void hop(const WilsonHopCall& call) const;
   void apply_site_term(const SiteTermCall& call) const;
 
