@@ -33,7 +33,8 @@ set(test_environment
     OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
     OMPI_MCA_btl_vader_single_copy_mechanism=none
-    OMP_PROC_BIND=false
+    # With OpenMP: enough threads to show a race, on cores that the ranks share.
+    OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive OMP_PROC_BIND=false KOKKOS_DISABLE_WARNINGS=1
     # Open MPI never frees some memory, in plug-ins that are unloaded before leaks are listed.
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/mpi_leaks.txt:print_suppressions=0
     ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=12:allocator_may_return_null=1)
