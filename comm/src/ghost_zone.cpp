@@ -69,6 +69,8 @@ GhostZone::GhostZone(const LatticeState& lattice, int depth)
       }
       if (on_boundary) boundary.push_back(site);
     }
+    // The sites that the interior kernel wrote last are the likeliest to be in cache.
+    std::reverse(boundary.begin(), boundary.end());
     sent_[parity] = upload(lattice, "sent sites", sent);
     boundary_[parity] = upload(lattice, "boundary sites", boundary);
     boundary_count_[parity] = static_cast<int>(boundary.size());

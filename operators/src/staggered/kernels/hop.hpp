@@ -6,6 +6,7 @@
 #include <plaqos/operators/staggered/detail/staggered_dirac.hpp>
 
 #include "staggered/hop_instances.hpp"
+#include "x_face_links.hpp"
 
 namespace plaqos::detail {
 
@@ -23,8 +24,9 @@ struct StaggeredHop {
   GhostVectors<P, 1> ghosts;
   HopLinkAccess<P, Near> near_links;
   HopLinkAccess<P, Far == 0 ? 18 : Far> far_links;
-  Real far_over_near;  ///< the ratio of the links' scales
-  Real a, b;           ///< a includes the scale of the near links
+  Real far_over_near;                     ///< the ratio of the links' scales
+  Real a, b;                              ///< a includes the scale of the near links
+  std::byte *near_x_faces, *far_x_faces;  ///< for the terms from ghosts
 
   PLAQOS_INLINE void operator()(int thread) const {
     const auto [site, group] = order.task<T>(thread);
@@ -66,16 +68,21 @@ struct StaggeredHop {
   }
 
   template <int Reach, int Backward, class Links>
-  PLAQOS_INLINE void add_hop(Sums& sums, const Links& links, const Neighbourhood& around, int mu,
-                             int site, int first_source) const {
+  PLAQOS_INLINE void add_hop(Sums& sums, Links links, const Neighbourhood& around, int mu, int site,
+                             int first_source) const {
     const int hop = 2 * mu + Backward;
     const int layer = T == Terms::all ? -1 : around.ghost_layer<Reach>(hop);
     if ((layer >= 0) != (T == Terms::ghost)) return;
     const int neighbour = T == Terms::ghost
                               ? ghosts.layout.site(hop, layer, geometry.face_index(around.x, mu))
                               : around.local_site<Reach>(hop);
+    int record = site;
+    if (T == Terms::ghost && mu == 0) {
+      links.records.data = Reach == 1 ? near_x_faces : far_x_faces;
+      record = x_face_record(geometry, ghosts.layout, around.x, layer);
+    }
     const ColourMatrix<Real> link =
-        links(geometry, around.x, site, hop, staggered_sign(geometry.to_global(around.x), mu));
+        links(geometry, around.x, record, hop, staggered_sign(geometry.to_global(around.x), mu));
     PLAQOS_UNROLL
     for (int s = 0; s < Batch; ++s) {
       const ColourVector<Real> v = T == Terms::ghost ? ghosts.load(first_source + s, neighbour)
@@ -116,30 +123,29 @@ void launch_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& c
   const HopLinks& far = links.three_link ? *links.three_link : near;
   const int parity = parity_of(call.out.sites);
   const CacheUse use = cache_use_for(lattice.queue, near.bytes(P) + (Far > 0 ? far.bytes(P) : 0));
-  const Kernel kernel{lattice.geometry,
-                      order,
-                      parity,
-                      call.in.sources,
-                      SiteVectors<P, 1>(call.out),
-                      SiteVectors<P, 1>(call.in),
-                      SiteVectors<P, 1>(call.y),
-                      ghosts,
-                      {near, parity, use},
-                      {far, parity, use},
-                      static_cast<Real>(far.scale(P) / near.scale(P)),
-                      static_cast<Real>(call.a * near.scale(P)),
-                      static_cast<Real>(call.b)};
+  Kernel kernel{lattice.geometry,
+                order,
+                parity,
+                call.in.sources,
+                SiteVectors<P, 1>(call.out),
+                SiteVectors<P, 1>(call.in),
+                SiteVectors<P, 1>(call.y),
+                ghosts,
+                {near, parity, use},
+                {far, parity, use},
+                static_cast<Real>(far.scale(P) / near.scale(P)),
+                static_cast<Real>(call.a * near.scale(P)),
+                static_cast<Real>(call.b),
+                nullptr,
+                nullptr};
+  if constexpr (T == Terms::ghost) {
+    kernel.near_x_faces = x_face_links<P, Near, 1>(links, near, parity, ghosts.layout);
+    if constexpr (Far > 0) {
+      kernel.far_x_faces = x_face_links<P, Far, 3>(links, far, parity, ghosts.layout);
+    }
+  }
   const char* label = T == Terms::ghost ? "plaqos::staggered_hop_ghosts" : "plaqos::staggered_hop";
   constexpr int blocks = T == Terms::ghost && P != Precision::float64 ? 8 : 4;
-#ifdef __CUDACC__ //TEMP
-  if constexpr (T == Terms::ghost && P == Precision::float32 && Far == 9) { //TEMP
-    static const int v = getenv("GB") ? atoi(getenv("GB")) : 8; //TEMP
-    if (v == 4) return launch<128, 4>(lattice.queue, label, order.threads(), kernel); //TEMP
-    if (v == 10) return launch<128, 10>(lattice.queue, label, order.threads(), kernel); //TEMP
-    if (v == 12) return launch<128, 12>(lattice.queue, label, order.threads(), kernel); //TEMP
-    if (v == 0) return; //TEMP
-  } //TEMP
-#endif //TEMP
   launch<128, blocks>(lattice.queue, label, order.threads(), kernel);
 }
 

@@ -20,6 +20,8 @@ struct StaggeredHopCall {
 struct StaggeredLinks {
   HopLinks one_link;
   std::optional<HopLinks> three_link;
+  /// By precision, reach and parity; the hop fills it.
+  mutable std::map<std::tuple<Precision, int, int>, Buffer> x_faces{};
 
   void hop(const StaggeredHopCall& call) const;
 };
