@@ -1,6 +1,7 @@
 # Part of Plaqos's build, or a project of its own that uses an installed Plaqos.
 cmake_minimum_required(VERSION 3.25)
 project(PlaqosExamples LANGUAGES CXX)
+set(CMAKE_CXX_EXTENSIONS OFF)  # as Kokkos requires
 if(PROJECT_IS_TOP_LEVEL)
   find_package(Plaqos REQUIRED)
 else()

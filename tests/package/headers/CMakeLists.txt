@@ -1,6 +1,7 @@
 # Compiles each public header of an installed Plaqos alone, and twice to try its include guard.
 cmake_minimum_required(VERSION 3.25)
 project(Headers LANGUAGES CXX)
+set(CMAKE_CXX_EXTENSIONS OFF)  # as Kokkos requires
 find_package(Plaqos 0.1 REQUIRED)
 
 get_target_property(folder Plaqos::plaqos_core INTERFACE_INCLUDE_DIRECTORIES)

@@ -1,6 +1,7 @@
 # Builds Plaqos as a part of itself: from the folder SOURCE, or else from the git URL REPOSITORY.
 cmake_minimum_required(VERSION 3.25)
 project(Subproject LANGUAGES CXX)
+set(CMAKE_CXX_EXTENSIONS OFF)  # as Kokkos requires
 
 if(SOURCE)
   add_subdirectory(${SOURCE} plaqos)
