@@ -12,6 +12,7 @@ namespace {
 using benchmark::State;
 
 constexpr std::uint64_t seed = 1;
+constexpr double lightest = 0.001;
 
 /// The rows of one size share a thermalised field. It waits in host memory, which outlives Kokkos.
 GaugeField quenched_gauge(int size) {
@@ -40,6 +41,10 @@ void whole_solve(State& state, int size, double mu, int sources,
                  const std::optional<MultigridOptions>& multigrid) {
   const GaugeField gauge = quenched_gauge(size);
   const Lattice lattice = gauge.lattice();
+  // At the lightest mu, 16 bits cost CG more iterations than they save time.
+  const bool needs_single = !multigrid && mu <= lightest;
+  const SolveOptions how{.precision = needs_single ? SolvePrecision::double_single
+                                                   : SolvePrecision::automatic};
   SolveReport outcome;
   const double bytes = peak_device_bytes([&] {
     DiracOperator dirac = Wilson(gauge, {.kappa = 0.1352, .csw = 1.769, .mu = mu});
@@ -48,8 +53,9 @@ void whole_solve(State& state, int size, double mu, int sources,
       state.counters["setup_seconds"] =
           seconds_for(lattice, [&] { dirac = Multigrid(dirac, *multigrid); });
     }
-    (void)solve(dirac, source, {.max_iterations = 1});  // makes the rounded copies
-    for ([[maybe_unused]] auto pass : state) outcome = solve(dirac, source).report;
+    (void)solve(dirac, source,
+                {.max_iterations = 1, .precision = how.precision});  // makes the rounded copies
+    for ([[maybe_unused]] auto pass : state) outcome = solve(dirac, source, how).report;
   });
   detail::require(outcome.converged, "wrong result: the solve does not converge");
   state.counters["mu"] = mu;
@@ -66,7 +72,6 @@ void add_solve(const char* solver, int size, double mu, int sources,
 }
 
 const bool registered = [] {
-  constexpr double lightest = 0.001;
   for (const double mu : {0.01, 0.003, lightest}) {
     add_solve("cg", 32, mu, 1, std::nullopt);
     add_solve("multigrid", 32, mu, 1, MultigridOptions{});
