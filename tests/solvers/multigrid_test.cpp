@@ -216,6 +216,9 @@ TEST(MultigridAlone, DefaultsFollowTheLattice) {
     }
     return blocks;
   };
+  // With eight steps, the rough 10^4 field of the reference cases takes over thirty iterations.
+  const Lattice wide_blocks({10, 10, 10, 10});
+  EXPECT_EQ(detail::plan_multigrid(wide_blocks.state(), {}).coarsenings[0].smoothing_steps, 16);
   EXPECT_EQ(blocks_for({2, 2, 2, 2}), "1,1,1,1 (3) ");
   EXPECT_EQ(blocks_for({4, 6, 8, 10}), "2,3,4,5 (24) ");
   EXPECT_EQ(blocks_for({16, 16, 16, 16}), "4,4,4,4 (24) ");

@@ -78,8 +78,15 @@ LevelShape plan_geometry(const LevelShape& level, Coarsening& step) {
   return level.coarsened(step.block, step.test_vectors);
 }
 
+/// The wider the blocks, the more modes the coarse level leaves to the smoother.
+int choose_smoothing(int depth, const Coordinates& block) {
+  if (depth > 0) return 4;
+  const double steps = 10 * std::sqrt(static_cast<double>(volume_of(block)) / 256);
+  return std::clamp(static_cast<int>(std::lround(steps)), 10, most_smoothing_steps);
+}
+
 void plan_cycle(int depth, int levels, Coarsening& step) {
-  if (step.smoothing_steps == 0) step.smoothing_steps = depth == 0 ? 8 : 4;
+  if (step.smoothing_steps == 0) step.smoothing_steps = choose_smoothing(depth, step.block);
   if (step.tolerance == 0) step.tolerance = depth == 0 ? 0.1 : 0.25;
   // The iterations of a level in between make up for a coarsest solve that is cut short.
   if (step.max_iterations == 0)
