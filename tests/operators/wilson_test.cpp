@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <chrono>
 #include <numbers>
+#include <thread>
 
 namespace plaqos::test {
 namespace {
@@ -436,6 +438,29 @@ TEST(Wilson, ChangedParametersMatchAFreshOperator) {
     expect_fresh(first.with_epsilon(0.1), with(options, &WilsonOptions::epsilon, 0.1));
     expect_fresh(first.with_mu(-1).with_epsilon(0).with_mu(options.mu).with_epsilon({}), options);
   }
+}
+
+TEST(Wilson, AlternatingWithHisqWithOneRankDelayed) {
+  const GaugeField gauge = random_gauge(make_lattice({2, 2, 2, 4}), 1, 0.5);
+  const std::array<DiracOperator, 2> operators{Wilson(gauge, twisted_clover), Hisq(gauge, {})};
+  std::vector<FermionField> in, first, drift;
+  for (int k = 0; k < 6; ++k) {
+    const FieldShape shape{operators[k % 2].kind(), 1, Sites::even, all_precisions[k % 3]};
+    in.push_back(random_field(gauge.lattice(), k, shape));
+    operators[k % 2].apply_schur(first.emplace_back(gauge.lattice(), shape), in[k]);
+    drift.emplace_back(gauge.lattice(), FieldShape{shape.kind, 1, Sites::even});
+  }
+  // A Schur form is two hops. Nothing between them is collective, and would align the ranks.
+  std::vector<FermionField> out = first;
+  for (int i = 0; i < 504; ++i) {
+    if (rank() == ranks() - 1 && i % 50 == 0) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    operators[i % 2].apply_schur(out[i % 6], in[i % 6]);
+    axpby(1, out[i % 6], 1, drift[i % 6]);
+    axpby(-1, first[i % 6], 1, drift[i % 6]);
+  }
+  for (const FermionField& field : drift) EXPECT_EQ(norm2(field)[0], 0);
 }
 
 TEST(Wilson, WrongUseIsNamed) {
