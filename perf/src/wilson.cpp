@@ -1,3 +1,4 @@
+#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/operators/wilson/detail/wilson_dirac.hpp>
@@ -111,10 +112,12 @@ void add_hops(Precision precision, int size) {
     add_hop(detail::text("wilson_hop_", detail::reals_of(format), "_reals"),
             with(wilson, &WilsonOptions::link_format, format), precision, size, 1);
   }
-  for (const auto& [name, options] :
-       {std::pair{"clover_hop_stored", clover}, std::pair{"twisted_clover_hop_stored", twisted}}) {
-    add_hop(name, with(options, &WilsonOptions::clover_inverse, CloverInverse::stored), precision,
-            size, 1);
+  // The inverse that this back end does not choose.
+  const auto other = detail::runs_on_gpu() ? CloverInverse::stored : CloverInverse::dynamic;
+  const std::string suffix = other == CloverInverse::stored ? "_hop_stored" : "_hop_dynamic";
+  for (const auto& [name, options] : {std::pair{"clover", clover}, {"twisted_clover", twisted}}) {
+    add_hop(name + suffix, with(options, &WilsonOptions::clover_inverse, other), precision, size,
+            1);
   }
   add_hop("doublet_hop", with(twisted, &WilsonOptions::epsilon, 0.005), precision, size, 1);
   add_hop("twisted_clover_hop_halo", twisted, precision, size, 1,
