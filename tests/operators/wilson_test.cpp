@@ -244,7 +244,9 @@ TEST(WilsonAlone, DiagonalAndPermutationLinksInEveryFormat) {
 }
 
 TEST(WilsonAlone, LinksOutsideTheGroupAreKeptAsTheyAre) {
-  auto [lattice, box, links, gauge] = RandomLinks(Lattice(small));
+  const Lattice lattice(small);
+  Values links = oracle::random_su3(4 * lattice.volume(), 1);
+  GaugeField gauge = to_gauge(lattice, links);
   EXPECT_EQ(Wilson(gauge, clover).options().link_format, reals8);
   oracle::set_matrix(links, 3, {});  // as on an open boundary
   gauge.import_sites(links);
@@ -346,7 +348,7 @@ TEST(Wilson, EveryGammaBasis) {
                          WilsonMatrix(box, links, parameters_of(doublet), gammas)(v)),
               1e-13);
   }
-  EXPECT_ERROR(export_spinors(FermionField(lattice), GammaBasis::chiral), "no spin");
+  EXPECT_ERROR(export_spinors(FermionField(dirac.lattice()), GammaBasis::chiral), "no spin");
 }
 
 TEST(Wilson, IndefiniteCloverBlocksAreInvertedAlikeStoredAndDynamic) {

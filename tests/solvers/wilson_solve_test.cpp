@@ -128,7 +128,7 @@ TEST(WilsonSolveAlone, FreePropagator) {
     double m = mass, denominator = mu * mu;
     oracle::SpinMatrix numerator{};
     for (int d = 0; d < 4; ++d) {
-      p[d] = std::numbers::pi * (2 * box.coordinates(mode)[d] + d / 3) / box.extents[d];
+      p[d] = std::numbers::pi * (2 * box.coordinates(mode)[d] + (d == 3 ? 1 : 0)) / box.extents[d];
       m += 1 - std::cos(p[d]);
       denominator += std::pow(std::sin(p[d]), 2);
       for (int k = 0; k < 16; ++k) numerator[k] -= i * std::sin(p[d]) * oracle::chiral_gammas[d][k];
