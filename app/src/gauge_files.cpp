@@ -61,12 +61,15 @@ std::vector<Argument> GaugeReader::arguments() {
 }
 
 GaugeFile GaugeReader::read(const std::string& path, const LatticeOptions& lattice_options) const {
-  return read_with_progress(
+  GaugeFile file = read_with_progress(
       path, {.lattice = lattice_options,
              .extents = dims_,
              .format = format_ ? std::optional(chosen(read_formats, format_)) : std::nullopt,
              .on_mismatch = ignore_checksum_ ? OnMismatch::read_on : OnMismatch::refuse,
              .links = links_ ? chosen(link_choices, links_) : default_links_});
+  // Full 64-bit links may have been rounded in an earlier file, and only this flag changes them.
+  if (links_ == "su3" && file.info.precision == Precision::float64) reunitarise(file.gauge);
+  return file;
 }
 
 std::vector<Argument> GaugeWriter::arguments() {

@@ -15,8 +15,8 @@ Number number_from(const std::string& flag, const std::string& text) {
   const std::string digits = CLI::detail::trim_copy(text);
   const char* end = digits.data() + digits.size();
   Number value{};
-  const auto result =
-      std::from_chars(digits.data() + (digits.starts_with('+') ? 1 : 0), end, value);
+  const auto result = std::from_chars(
+      digits.data() + (digits.starts_with('+') && !digits.starts_with("+-") ? 1 : 0), end, value);
   if (result.ec != std::errc() || result.ptr != end || !std::isfinite(static_cast<double>(value))) {
     const char* wanted = std::is_floating_point_v<Number> ? "a finite number"
                          : std::is_signed_v<Number>       ? "a whole number below 2^31"

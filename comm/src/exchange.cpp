@@ -58,6 +58,7 @@ Exchange::Exchange(const LatticeState& lattice, const std::vector<Message>& mess
 
 Exchange::~Exchange() {
   if (!mpi_is_running()) return;
+  wait_for_requests();
   for (MPI_Request& request : requests_) MPI_Request_free(&request);
 }
 
@@ -81,14 +82,18 @@ void Exchange::start_requests() {
   if (requests_.empty()) return;
   // This also ends the last kernel that read the incoming buffer.
   side_.queue().wait("plaqos: pack the halo before it is sent");
+  wait_for_requests();  // of an exchange that an exception kept from finishing
   MPI_Startall(static_cast<int>(requests_.size()), requests_.data());
+}
+
+void Exchange::wait_for_requests() {
+  if (requests_.empty()) return;
+  MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
 }
 
 void Exchange::finish() {
   if (runs_on_gpu()) start_requests();
-  if (!requests_.empty()) {
-    MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
-  }
+  wait_for_requests();
   if (staged_) copy(mpi_ranges_, incoming_, Memory::device, staged_incoming_, Memory::pinned);
   side_.join();
 }

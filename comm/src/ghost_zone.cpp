@@ -17,14 +17,6 @@ GhostLayout make_layout(const Geometry& geometry, int depth) {
   return layout;
 }
 
-Buffer upload(const LatticeState& lattice, const char* label, const std::vector<int>& table) {
-  const std::size_t bytes = table.size() * sizeof(int);
-  Buffer buffer = lattice.allocate(label, bytes);
-  copy_bytes(lattice.queue, buffer.data(), Memory::device, table.data(), Memory::host, bytes);
-  lattice.queue.wait("plaqos: upload a table of sites");
-  return buffer;
-}
-
 std::vector<Message> ghost_messages(const LatticeState& lattice, int depth, int site_bytes) {
   const GhostLayout layout = make_layout(lattice.geometry, depth);
   // A stored colour vector takes at least 16 bytes, and kernels number them with 32 bits.

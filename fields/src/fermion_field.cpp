@@ -9,6 +9,10 @@ namespace {
 detail::FieldLayout checked_layout(const Lattice& lattice, const FieldShape& shape) {
   constexpr int most_sources = 1 << 16;
   lattice.state().comm.require_shared("the number of sources", {1.0 * shape.sources});
+  lattice.state().comm.require_shared(
+      "the shape of a field",
+      {1.0 * static_cast<int>(shape.kind), 1.0 * static_cast<int>(shape.sites),
+       1.0 * static_cast<int>(shape.precision)});
   detail::require(shape.sources >= 1 && shape.sources <= most_sources, "a field holds 1 to ",
                   most_sources, " sources, not ", shape.sources);
   return {components_of(shape.kind), shape.sources, shape.sites, shape.precision};
@@ -27,6 +31,11 @@ FermionField::FermionField(const FermionField& other) : FermionField(other.latti
 
 FermionField& FermionField::operator=(const FermionField& other) {
   return *this = FermionField(other);
+}
+
+const detail::FieldSpan& FermionField::span() const {
+  detail::require(storage_.buffer.data() != nullptr, "a field is used after it was moved from");
+  return storage_.span;
 }
 
 }  // namespace plaqos

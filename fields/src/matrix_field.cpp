@@ -19,6 +19,11 @@ std::size_t MatrixField::matrix_bytes() const {
   return padded(HaloBox(lattice_.state().geometry).volume) * 18 * real_bytes(precision_);
 }
 
+std::byte* MatrixField::data() const {
+  require(buffer_.data() != nullptr, "a field is used after it was moved from");
+  return data_;
+}
+
 MatrixField MatrixField::slice(int first, int count) const {
   MatrixField part = *this;
   part.data_ += first * matrix_bytes();
@@ -28,7 +33,7 @@ MatrixField MatrixField::slice(int first, int count) const {
 
 MatrixField MatrixField::clone() const {
   MatrixField copy(lattice_, "copy of links", count_, precision_);
-  copy_bytes(lattice_.queue(), copy.data_, Memory::device, data_, Memory::device,
+  copy_bytes(lattice_.queue(), copy.data_, Memory::device, data(), Memory::device,
              count_ * matrix_bytes());
   return copy;
 }

@@ -45,7 +45,9 @@ FieldSpan ScratchField::like(const FieldSpan& model, Sites sites) {
         fields_.insert_or_assign(model.precision, FieldStorage(*model.lattice, "scratch", layout))
             .first;
   }
-  return found->second.span.slice(0, model.sources);
+  FieldSpan span = found->second.span.slice(0, model.sources);
+  span.lattice = model.lattice;  // an equal one, but that of an earlier model may be gone
+  return span;
 }
 
 }  // namespace detail

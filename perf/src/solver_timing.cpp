@@ -16,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 /// begins its iterations, and the last is in the reliable update that ends them.
 class TimedOperator final : public LinearOperator {
  public:
-  TimedOperator(LinearOperator& a, Queue queue) : a_(a), queue_(std::move(queue)) {}
+  TimedOperator(LinearOperator& a, const Queue& queue) : a_(a), queue_(queue) {}
 
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) override {
     if (first_ == Clock::time_point{}) {

@@ -68,11 +68,13 @@ KrylovResult Method::run(ReducedSystem& system, const FieldSpan& y, const FieldS
   if (multigrid_ != nullptr) return multigrid_->solve(system, y, c, goal);
   if (options_.solver == Solver::gcr) return flexible_gcr(system, y, c, goal);
   if (options_.solver == Solver::bicgstab) return bicgstab(system, y, c, goal);
+  lowers_error_ = true;
   if (system.is_positive()) return conjugate_gradient(system, y, c, goal);
 
   tried_bicgstab_ =
       options_.solver == Solver::automatic && system.has_one_sided_spectrum() && !bicgstab_failed_;
   if (!tried_bicgstab_) return normal_conjugate_gradient(system, y, c, goal);
+  lowers_error_ = false;
   const KrylovResult result = bicgstab(system, y, c, goal);
   bicgstab_failed_ = std::any_of(result.reason.begin(), result.reason.end(), [](StopReason reason) {
     return reason == StopReason::stagnated || reason == StopReason::breakdown;

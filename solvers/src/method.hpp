@@ -28,6 +28,9 @@ class Method {
   KrylovResult run(ReducedSystem& system, const FieldSpan& y, const FieldSpan& c,
                    const KrylovGoal& goal);
 
+  /// True if the last run was CG, whose error falls even while its residual rises.
+  bool lowers_error() const { return lowers_error_; }
+
   /// After a round that got nowhere, turns to something safer if the caller left that choice to
   /// us. False if there is nothing left to try.
   bool fall_back();
@@ -36,6 +39,7 @@ class Method {
   const SolveOptions& options_;
   const MultigridDirac* multigrid_;  ///< null unless that is the method
   Precision precision_;
+  bool lowers_error_ = false;
   bool bicgstab_failed_ = false;  ///< when we had chosen it ourselves
   bool tried_bicgstab_ = false;   ///< likewise, in the last round
 };

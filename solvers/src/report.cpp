@@ -9,7 +9,7 @@ std::string_view describe(StopReason reason) {
     case StopReason::iteration_limit:
       return "the iteration limit was reached";
     case StopReason::stagnated:
-      return "rounding errors keep the residual from falling further";
+      return "the residual has stopped falling, from rounding or because the method does not suit";
     case StopReason::interrupted:
       return "the caller stopped the solve";
     default:

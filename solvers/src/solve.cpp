@@ -131,10 +131,9 @@ class BatchSolve {
       SourceReport& report = reports_[s];
       report.iterations += result.iterations[s];
       stuck[s] = !(reached[s] < report.true_residual / 2);
-      // CG's residual may rise while its error falls, so a solve cut short is worth keeping.
       const bool cut_short =
           result.reason[s] == StopReason::iteration_limit || watcher_.has_stopped();
-      if (reached[s] < (cut_short ? HUGE_VAL : report.true_residual)) {
+      if (reached[s] < (cut_short && method_.lowers_error() ? HUGE_VAL : report.true_residual)) {
         assign(x_.slice(s, 1), trial_.span.slice(s, 1));
         report.true_residual = reached[s];
       } else {

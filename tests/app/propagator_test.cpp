@@ -23,6 +23,8 @@ TEST(PropagatorCommandAlone, RanksAndPrecisionsGiveOneCorrelator) {
     EXPECT_GT(expected.number(key), 0) << key;
   }
   EXPECT_EQ(expected.numbers.at("correlator").size(), 4U);
+  EXPECT_EQ(run_plaqos(small_job({"--precision", "double"})).json().numbers.at("correlator"),
+            expected.numbers.at("correlator"));
 
   const CommandResult split =
       run_plaqos(small_job({"--precision", "double-half", "--grid", "2,1,1,1"}), 2);
@@ -48,6 +50,7 @@ TEST(PropagatorCommandAlone, BadInputGivesStatusTwoAndOneMessage) {
   SKIP_WITHOUT_COMMAND();
   expect_refusal(small_job({"--mass", "nan"}), "--mass needs a finite number");
   expect_refusal(small_job({"--mass", "0,01"}), "--mass needs a finite number");
+  expect_refusal(small_job({"--mass", "+-1"}), "--mass needs a finite number");
   expect_refusal(small_job({"--kappa", "0.12"}), "does not use --kappa");
   expect_refusal(small_job({"--action", "staggered", "--naik-epsilon", "-0.1"}), "does not use");
   expect_refusal(small_job({"--tol", "0"}), "--tol");

@@ -238,6 +238,52 @@ TEST(StaggeredHop, OperatorKeepsItsOwnLinks) {
   expect_oracle(old_operator, {before, {}}, antiperiodic_time);
 }
 
+TEST(StaggeredHop, HisqKeepsItsOwnLinksWhateverIsBuiltLater) {
+  const Lattice lattice = make_lattice({2, 2, 2, 4});
+  const GaugeField before = random_gauge(lattice, 1, 0.5);
+  const Values v = oracle::random_numbers(3 * lattice.volume(), 3);
+  GaugeField gauge = before;
+  const Hisq old_operator(gauge, {});
+  const Hisq other_epsilon(gauge, {.naik_epsilon = -0.2});
+  gauge.import_sites(random_gauge(lattice, 2, 0.5).export_sites());
+  for (const Precision precision : all_precisions) {
+    const Values expected = hopped(Hisq(before, {}), v, precision);
+    EXPECT_GT(difference(hopped(Hisq(gauge, {}), v, precision), expected), 0.1);
+    EXPECT_GT(difference(hopped(other_epsilon, v, precision), expected), 1e-3);
+    EXPECT_EQ(difference(hopped(old_operator, v, precision), expected), 0);
+  }
+}
+
+TEST(StaggeredHop, LongLinksWithANaikEpsilonSurviveCompression) {
+  const ImprovedLinks links = hisq_links(random_gauge(make_lattice({2, 2, 2, 4}), 1, 0.5), -0.2);
+  for (const LinkFormat format : {reals13, reals9}) {
+    expect_oracle(ImprovedStaggered(links, {.link_format = format}),
+                  {gather(links.fat_links), gather(links.long_links)}, antiperiodic_time);
+  }
+}
+
+TEST(StaggeredHop, UnitDiagonalAndPermutationLinksSurviveCompression) {
+  const Lattice lattice = make_lattice({2, 2, 2, 4});
+  const oracle::Number i(0, 1);
+  const std::array<Values, 5> matrices{{{1, 0, 0, 0, 1, 0, 0, 0, 1},
+                                        {-1, 0, 0, 0, -1, 0, 0, 0, 1},
+                                        {i, 0, 0, 0, i, 0, 0, 0, -1},
+                                        {0, 1, 0, 0, 0, 1, 1, 0, 0},
+                                        {0, 0, 1, 0, -1, 0, 1, 0, 0}}};
+  Values links;
+  for (int k = 0; k < 4 * lattice.volume(); ++k) {
+    links.insert(links.end(), matrices[k % 5].begin(), matrices[k % 5].end());
+  }
+  for (const LinkFormat format : {reals12, reals8}) {
+    expect_oracle(Staggered(to_gauge(lattice, links), {.link_format = format}), {links, {}},
+                  antiperiodic_time);
+  }
+  for (const LinkFormat format : {reals13, reals9}) {
+    expect_oracle(improved(lattice, {links, links}, {.link_format = format}), {links, links},
+                  antiperiodic_time);
+  }
+}
+
 TEST(StaggeredHop, AlternatingOperatorsWithOneRankDelayed) {
   const Lattice lattice = make_lattice({2, 2, 2, 4});
   const GaugeField gauge = random_gauge(lattice, 1, 0.5);

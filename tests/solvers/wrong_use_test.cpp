@@ -88,5 +88,53 @@ TEST(WrongUse, TooLittleMemoryNamesTheFieldAndItsBytes) {
   EXPECT_DOUBLE_EQ(plaquette(GaugeField(make_lattice())), 1);
 }
 
+// NOLINTBEGIN(bugprone-use-after-move)
+TEST(WrongUse, AFieldThatWasMovedFromThrowsUntilItIsAssigned) {
+  const Lattice lattice = make_lattice({2, 2, 2, 2});
+  GaugeField gauge(lattice);
+  const GaugeField links = std::move(gauge);
+  EXPECT_ERROR(plaquette(gauge), "moved from");
+  EXPECT_ERROR(GaugeField(gauge), "moved from");
+  FermionField field = random_field(lattice, 1);
+  const FermionField kept = std::move(field);
+  EXPECT_ERROR(Staggered(links, {}).apply(field, FermionField(lattice)), "moved from");
+  field = kept;
+  EXPECT_EQ(norm2(field), norm2(random_field(lattice, 1)));
+}
+// NOLINTEND(bugprone-use-after-move)
+
+TEST(WrongUse, AnOperatorOverwrittenThroughItsBaseThrows) {
+  const GaugeField gauge(make_lattice({2, 2, 2, 2}));
+  Staggered dirac(gauge, {});
+  static_cast<DiracOperator&>(dirac) = Wilson(gauge, {.kappa = 0.1});
+  EXPECT_ERROR(dirac.mass(), "another class");
+}
+
+TEST(WrongUse, RanksThatDisagreeAllThrow) {
+  if (ranks() == 1) GTEST_SKIP() << "needs several ranks";
+  const GaugeField gauge(make_lattice({2, 2, 2, 2}));
+  const bool first = rank() == 0;
+  EXPECT_ERROR(FermionField(gauge.lattice(), {.sites = first ? Sites::even : Sites::all}), "shape");
+  EXPECT_ERROR(Staggered(gauge, {.link_format = first ? LinkFormat::reals18 : LinkFormat::reals8}),
+               "link format");
+  GaugeField chain = gauge;
+  HeatBathOptions options{.sweeps = 2};
+  if (first) options.progress = [](int) { throw Error("the caller gave up"); };
+  EXPECT_ERROR(heat_bath(chain, options), "the caller gave up");
+}
+
+TEST(WrongUse, FieldsOfAnEqualLatticeMayComeAndGo) {
+  const Staggered dirac(GaugeField(make_lattice({2, 2, 2, 2})), {.mass = 0.1});
+  std::array<double, 2> sizes{};
+  for (double& size : sizes) {
+    const FermionField in = random_field(make_lattice({2, 2, 2, 2}), 1, {.sites = Sites::even});
+    FermionField out = in;
+    dirac.apply_schur(out, in);
+    size = norm2(out)[0];
+  }
+  EXPECT_GT(sizes[0], 0);
+  EXPECT_EQ(sizes[0], sizes[1]);
+}
+
 }  // namespace
 }  // namespace plaqos::test

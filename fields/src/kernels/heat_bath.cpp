@@ -179,10 +179,11 @@ void heat_bath(GaugeField& gauge, const HeatBathOptions& options) {
     for (int i = 0; i < options.over_relaxations; ++i) {
       update_all<Update::over_relaxation>(links, options, sweep);
     }
-    if (options.progress) {
+    links.lattice().state().comm.agree([&] {
+      if (!options.progress) return;
       links.lattice().queue().wait("plaqos: finish a sweep before reporting it");
       options.progress(done + 1);
-    }
+    });
   }
 }
 

@@ -38,13 +38,4 @@ void round_to_16_bits(CoarseLinks& links);
 void invert_site_terms(const Buffer& terms, const Buffer& inverses, const CoarseLinks& links,
                        const SiteShift& shift);
 
-template <class T>
-Buffer upload(const LatticeState& lattice, const char* label, const std::vector<T>& table) {
-  Buffer buffer = lattice.allocate(label, table.size() * sizeof(T));
-  copy_bytes(lattice.queue, buffer.data(), Memory::device, table.data(), Memory::host,
-             buffer.bytes());
-  lattice.queue.wait("plaqos: upload a table of sites");
-  return buffer;
-}
-
 }  // namespace plaqos::detail

@@ -111,6 +111,7 @@ HopLinks::HopLinks(const MatrixField& links, const HopLinkOptions& options)
     : lattice_(links.lattice()),
       name_(options.name),
       boundary_(checked_phases(lattice_.state().comm, options.boundary)) {
+  lattice_.state().comm.require_shared("the link format", {1.0 * reals_of(options.format)});
   const MatrixExtremes extremes = require_finite(links, text("the ", name_).c_str());
   if (extremes.largest_row_norm > 0) scale_ = extremes.largest_row_norm;
   format_ = choose_format(links, options, scale_);

@@ -13,7 +13,7 @@ namespace {
 using enum LinkFormat;
 
 const StaggeredDirac& staggered(const StaggeredOperator& dirac) {
-  return static_cast<const StaggeredDirac&>(dirac.implementation());
+  return as<StaggeredDirac>(dirac.implementation());
 }
 
 std::shared_ptr<const Dirac> with_links(StaggeredLinks links, double mass) {

@@ -7,9 +7,7 @@ using namespace detail;
 
 namespace {
 
-const WilsonDirac& wilson(const Wilson& dirac) {
-  return static_cast<const WilsonDirac&>(dirac.implementation());
-}
+const WilsonDirac& wilson(const Wilson& dirac) { return as<WilsonDirac>(dirac.implementation()); }
 
 template <class T>
 std::shared_ptr<const Dirac> with_option(const Wilson& dirac, T WilsonOptions::*option, T value) {

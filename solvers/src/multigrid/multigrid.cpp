@@ -8,9 +8,7 @@ using namespace detail;
 
 namespace {
 
-const Hierarchy& hierarchy_of(const Dirac& dirac) {
-  return static_cast<const MultigridDirac&>(dirac).hierarchy();
-}
+const Hierarchy& hierarchy_of(const Dirac& dirac) { return as<MultigridDirac>(dirac).hierarchy(); }
 
 /// Shares the ownership of `dirac`.
 std::shared_ptr<const WilsonDirac> wilson_of(const DiracOperator& dirac) {

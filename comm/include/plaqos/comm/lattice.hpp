@@ -40,6 +40,9 @@ class Lattice {
   /// extent; if it does not, the error names one that does.
   explicit Lattice(const Coordinates& extents, MPI_Comm comm = MPI_COMM_WORLD,
                    const LatticeOptions& options = {});
+  // A move is a copy, so that no handle is ever empty.
+  Lattice(const Lattice&) = default;
+  Lattice& operator=(const Lattice&) = default;
 
   // These are local.
   const Coordinates& extents() const;
@@ -55,6 +58,7 @@ class Lattice {
   /// True if fields of the two can be mixed: the same extents, ranks, halos and queue. Local.
   bool operator==(const Lattice& other) const;
 
+  // Not public, like everything that names `detail`.
   const detail::LatticeState& state() const { return *state_; }
 
  private:

@@ -14,12 +14,17 @@ class Queue {
  public:
   /// Kokkos's default instance. Throws unless Kokkos is running.
   Queue();
-  explicit Queue(std::shared_ptr<const detail::QueueState> state) : state_(std::move(state)) {}
+  // A move is a copy, so that no handle is ever empty.
+  Queue(const Queue&) = default;
+  Queue& operator=(const Queue&) = default;
 
   /// Fences this instance and no other. Profilers show `reason`.
   void wait(const char* reason = "plaqos::Queue::wait") const;
 
   bool operator==(const Queue& other) const;
+
+  // Not public, like everything that names `detail`.
+  explicit Queue(std::shared_ptr<const detail::QueueState> state) : state_(std::move(state)) {}
   const detail::QueueState& state() const { return *state_; }
 
  private:

@@ -15,6 +15,12 @@ enum class Precision { float64, float32, fixed16 };
 /// The sites that a field covers. A site is even when x + y + z + t is.
 enum class Sites { even, odd, all };
 
+/// How a View numbers this rank's sites.
+enum class SiteNumbering {
+  lexicographic,  ///< x runs fastest, then y, z and t
+  even_odd        ///< the even sites in that order, and then the odd ones
+};
+
 enum class Dagger { no, yes };
 
 /// Real numbers kept for each link of an operator. 12 and 8 hold SU(3) and 13 and 9 hold U(3), all

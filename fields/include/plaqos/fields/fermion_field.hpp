@@ -23,7 +23,8 @@ struct FieldShape {
   bool operator==(const FieldShape&) const = default;
 };
 
-/// One or many quark fields in device memory. It is a value: a copy has its own numbers.
+/// One or many quark fields in device memory. It is a value: a copy has its own numbers. One
+/// that was moved from may be assigned to, and any other use of it throws.
 class FermionField {
  public:
   /// All zero.
@@ -42,7 +43,8 @@ class FermionField {
   void import_sites(std::span<const std::complex<double>> values);
   std::vector<std::complex<double>> export_sites() const;
 
-  const detail::FieldSpan& span() const { return storage_.span; }
+  // Not public, like everything that names `detail`.
+  const detail::FieldSpan& span() const;
 
  private:
   Lattice lattice_;

@@ -25,6 +25,7 @@ class GaugeField {
   void import_sites(std::span<const std::complex<double>> values);
   std::vector<std::complex<double>> export_sites() const;
 
+  // Not public, like everything that names `detail`.
   explicit GaugeField(detail::MatrixField links) : links_(std::move(links)) {}
   const detail::MatrixField& links() const { return links_; }
 
@@ -33,7 +34,7 @@ class GaugeField {
 };
 
 /// SU(3) links that depend on the seed and the global site only: 1 + roughness * (a Gaussian
-/// matrix), reunitarised. Roughness 0.3 gives a plaquette near 0.6; above 10 it is near 0.
+/// matrix), reunitarised. Roughness 0 gives unit links, and 10 a plaquette near 0.
 GaugeField random_gauge(const Lattice& lattice, std::uint64_t seed, double roughness);
 
 /// Brings each link back to SU(3) as MILC does, by Gram-Schmidt on its first two rows.

@@ -26,6 +26,7 @@ class MomentumField {
   void import_sites(std::span<const std::complex<double>> values);
   std::vector<std::complex<double>> export_sites() const;
 
+  // Not public, like everything that names `detail`.
   const detail::MatrixField& matrices() const { return matrices_; }
 
  private:

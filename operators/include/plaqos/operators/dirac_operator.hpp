@@ -12,6 +12,10 @@ class Dirac;
 /// the links and never changes. Copying one is free.
 class DiracOperator {
  public:
+  // A move is a copy, so that no handle is ever empty.
+  DiracOperator(const DiracOperator&) = default;
+  DiracOperator& operator=(const DiracOperator&) = default;
+
   const Lattice& lattice() const;
   FermionKind kind() const;
 
@@ -22,6 +26,7 @@ class DiracOperator {
   /// The same for M's even-odd Schur form, on two fields of the same single parity.
   void apply_schur(FermionField& out, const FermionField& in, Dagger dagger = Dagger::no) const;
 
+  // Not public, like everything that names `detail`.
   const detail::Dirac& implementation() const { return *implementation_; }
 
  protected:

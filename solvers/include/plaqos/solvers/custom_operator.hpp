@@ -28,7 +28,8 @@ concept Applies = requires(T& map, FermionField& out, const FermionField& in) {
 /// The two are distinct fields of one shape, with up to twelve sources, in double precision or in
 /// that of the solver's iterations. The call is collective. It must set all of `out`, treat every
 /// source alike, and do its work on the lattice's queue or finish it before returning. What it
-/// throws on one rank is thrown on all, as an `Error` with the same message.
+/// throws on one rank is thrown on all, as an `Error` with the same message. It must not throw on
+/// one rank *before* a collective call of its own, in which the others would wait for ever.
 template <class T>
 concept FieldMap = std::move_constructible<T> &&
     (detail::AppliesAdjoint<T> || detail::Applies<T> ||

@@ -8,7 +8,7 @@ namespace plaqos {
 enum class StopReason {
   converged,        ///< the true residual meets the tolerance
   iteration_limit,  ///< `max_iterations` ran out first
-  stagnated,        ///< rounding errors keep the residual from falling further
+  stagnated,        ///< the residual stopped falling: rounding, or an unsuitable method
   breakdown,        ///< the method cannot go on, as when the operator is singular
   interrupted       ///< the caller's `progress` asked to stop
 };

@@ -9,11 +9,11 @@ namespace plaqos {
 /// Every Krylov method takes every operator.
 enum class Solver {
   /// Multigrid for a `Multigrid`. BiCGStab for other Wilson operators without a twist, and CG if it
-  /// fails. Else CG.
+  /// fails. For the caller's own operators, what custom_operator.hpp says. Else CG.
   automatic,
-  cg,         ///< on the normal equations, unless the even-odd form is positive already
-  bicgstab,   ///< seldom converges at a light twisted mass
-  gcr,        ///< restarted every ten iterations
+  cg,        ///< on the normal equations, unless the even-odd form is positive already
+  bicgstab,  ///< seldom converges at a light twisted mass
+  gcr,       ///< restarted every ten iterations
   /// For Wilson operators on one flavour; it counts outer iterations. Unless the operator is a
   /// `Multigrid`, each call does the default set-up.
   multigrid
@@ -38,7 +38,7 @@ struct SolveOptions {
 };
 
 struct SolveResult {
-  FermionField solution;  ///< in double precision, on all sites
+  FermionField solution;  ///< in double precision; from `solve`, on all sites
   SolveReport report;
 };
 

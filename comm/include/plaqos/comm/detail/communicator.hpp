@@ -27,8 +27,8 @@ class Communicator {
   void combine(Combine how, std::span<double> values) const;
   void broadcast(std::string& bytes, int root) const;
 
-  /// Runs `local_work`, which must not communicate. If it throws on any rank, every rank throws an
-  /// Error with the message of the lowest such rank.
+  /// Runs `local_work`, which must not throw before a collective call of its own. If it throws on
+  /// any rank, every rank throws an Error with the message of the lowest such rank.
   void agree(const std::function<void()>& local_work) const;
 
   /// Throws on every rank unless all of them pass the same finite numbers. `what` names them.

@@ -45,6 +45,7 @@ class Exchange {
   };
   void send();
   void start_requests();
+  void wait_for_requests();
   void copy(const std::vector<Range>& ranges, const Buffer& to, Memory to_memory,
             const Buffer& from, Memory from_memory) const;
 

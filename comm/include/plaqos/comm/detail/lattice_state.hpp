@@ -6,6 +6,7 @@
 #include <plaqos/core/detail/buffer.hpp>
 #include <plaqos/core/detail/geometry.hpp>
 #include <typeindex>
+#include <vector>
 
 namespace plaqos::detail {
 
@@ -41,6 +42,16 @@ class LatticeState {
   using WorkspaceKey = std::pair<std::type_index, std::array<std::int64_t, 4>>;
   mutable std::map<WorkspaceKey, std::shared_ptr<void>> workspaces_;
 };
+
+/// A copy of `table` in device memory.
+template <class T>
+Buffer upload(const LatticeState& lattice, const char* label, const std::vector<T>& table) {
+  Buffer buffer = lattice.allocate(label, table.size() * sizeof(T));
+  copy_bytes(lattice.queue, buffer.data(), Memory::device, table.data(), Memory::host,
+             buffer.bytes());
+  lattice.queue.wait("plaqos: upload a table of sites");
+  return buffer;
+}
 
 /// Throws unless fields of the two can be mixed. `what` names the two.
 void require_same_lattice(const LatticeState& a, const LatticeState& b, const char* what);

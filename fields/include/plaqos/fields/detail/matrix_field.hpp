@@ -19,7 +19,8 @@ class MatrixField {
   const Lattice& lattice() const { return lattice_; }
   int count() const { return count_; }
   Precision precision() const { return precision_; }
-  std::byte* data() const { return data_; }
+  /// Throws if the field was moved from.
+  std::byte* data() const;
 
   /// A handle on some of the matrices.
   MatrixField slice(int first, int count) const;

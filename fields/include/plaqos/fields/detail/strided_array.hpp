@@ -5,12 +5,6 @@
 
 namespace plaqos {
 
-/// How a View numbers this rank's sites.
-enum class SiteNumbering {
-  lexicographic,  ///< x runs fastest, then y, z and t
-  even_odd        ///< the even sites in that order, and then the odd ones
-};
-
 namespace detail {
 
 /// All that the library's kernels need to know of a View, so that the caller compiles none.

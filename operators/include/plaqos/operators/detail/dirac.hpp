@@ -1,6 +1,8 @@
 #pragma once
 
+#include <concepts>
 #include <map>
+#include <plaqos/core/error.hpp>
 #include <plaqos/fields/fermion_field.hpp>
 
 // What solvers know of an operator. Every span here is one batch of sources.
@@ -54,6 +56,14 @@ class Dirac {
     return schur_form(parity);
   }
 };
+
+/// Throws if an operator of another class was assigned to the handle through its base.
+template <std::derived_from<Dirac> Derived>
+const Derived& as(const Dirac& dirac) {
+  const auto* derived = dynamic_cast<const Derived*>(&dirac);
+  if (derived == nullptr) throw Error("an operator was overwritten by one of another class");
+  return *derived;
+}
 
 /// Throws unless `dirac` can map `in` to `out`: its lattice and kind, the same sources and
 /// precision, and no shared memory. The caller checks the sites.
