@@ -1,10 +1,9 @@
 // Whole solves near the chiral limit, by multigrid and by the best Krylov method there.
 
 #include <chrono>
-#include <map>
 #include <plaqos/core/detail/require.hpp>
 
-#include "harness.hpp"
+#include "solver_timing.hpp"
 
 namespace plaqos::perf {
 namespace {
@@ -13,20 +12,6 @@ using benchmark::State;
 
 constexpr std::uint64_t seed = 1;
 constexpr double lightest = 0.001;
-
-/// The rows of one size share a thermalised field. It waits in host memory, which outlives Kokkos.
-GaugeField quenched_gauge(int size) {
-  static std::map<int, std::vector<std::complex<double>>> thermalised;
-  GaugeField gauge(hypercube(size));
-  if (thermalised.contains(size)) {
-    gauge.import_sites(thermalised[size]);
-  } else {
-    gauge = random_gauge(gauge.lattice(), seed, 0);
-    heat_bath(gauge, {.beta = 6.0, .seed = seed, .sweeps = size > 4 ? 200 : 10});
-    thermalised[size] = gauge.export_sites();
-  }
-  return gauge;
-}
 
 double seconds_for(const Lattice& lattice, const std::function<void()>& action) {
   lattice.queue().wait();
@@ -39,7 +24,7 @@ double seconds_for(const Lattice& lattice, const std::function<void()>& action) 
 /// Gaussian sources, to a true residual of 1e-10. Without `multigrid`, by mixed-precision CG.
 void whole_solve(State& state, int size, double mu, int sources,
                  const std::optional<MultigridOptions>& multigrid) {
-  const GaugeField gauge = quenched_gauge(size);
+  const GaugeField gauge = quenched_gauge(hypercube(size));
   const Lattice lattice = gauge.lattice();
   // At the lightest mu, 16 bits cost CG more iterations than they save time.
   const bool needs_single = !multigrid && mu <= lightest;

@@ -1,6 +1,7 @@
 #include "solver_timing.hpp"
 
 #include <chrono>
+#include <map>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/fields/detail/blas.hpp>
@@ -44,8 +45,16 @@ Precision storage_of(SolvePrecision precision) {
 }
 
 GaugeField quenched_gauge(const Lattice& lattice) {
+  // Rows share a field. It waits in host memory, which outlives Kokkos.
+  static std::map<Coordinates, std::vector<std::complex<double>>> thermalised;
+  std::vector<std::complex<double>>& links = thermalised[lattice.extents()];
   GaugeField gauge(lattice);
-  heat_bath(gauge, {.beta = 6.0, .sweeps = 30});
+  if (links.empty()) {
+    heat_bath(gauge, {.beta = 6.0, .sweeps = runs_on_gpu() ? 200 : 10});
+    links = gauge.export_sites();
+  } else {
+    gauge.import_sites(links);
+  }
   return gauge;
 }
 
