@@ -36,6 +36,5 @@ double correlator_difference(const std::vector<double>& actual,
 
 }  // namespace plaqos::test
 
-#define SKIP_WITHOUT_REFERENCE()                                                                 \
-  if (!plaqos::test::has_reference()) GTEST_SKIP() << "PLAQOS_REFERENCE_DIR holds no reference " \
-                                                      "data"
+#define SKIP_WITHOUT_REFERENCE() \
+  if (!plaqos::test::has_reference()) GTEST_SKIP() << "no data in PLAQOS_REFERENCE_DIR"
