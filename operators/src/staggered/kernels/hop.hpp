@@ -72,11 +72,14 @@ struct StaggeredHop {
                              int first_source) const {
     const int hop = 2 * mu + Backward;
     const int layer = T == Terms::all ? -1 : around.ghost_layer<Reach>(hop);
-    if ((layer >= 0) != (T == Terms::ghost)) return;
+    if (T == Terms::ghost && layer < 0) return;
+    // A branch would keep a GPU from loading ahead, so the local kernel masks a ghost's term. For
+    // that, whole rows read the link of site 0, which is always cached.
+    const bool masked = T == Terms::local && layer >= 0;
     const int neighbour = T == Terms::ghost
                               ? ghosts.layout.site(hop, layer, geometry.face_index(around.x, mu))
                               : around.local_site<Reach>(hop);
-    int record = site;
+    int record = masked && mu > 0 ? 0 : site;
     if (T == Terms::ghost && mu == 0) {
       links.records.data = Reach == 1 ? near_x_faces : far_x_faces;
       record = x_face_record(geometry, ghosts.layout, around.x, layer);
@@ -85,8 +88,9 @@ struct StaggeredHop {
         links(geometry, around.x, record, hop, staggered_sign(geometry.to_global(around.x), mu));
     PLAQOS_UNROLL
     for (int s = 0; s < Batch; ++s) {
-      const ColourVector<Real> v = T == Terms::ghost ? ghosts.load(first_source + s, neighbour)
-                                                     : in.load(first_source + s, neighbour);
+      ColourVector<Real> v = T == Terms::ghost ? ghosts.load(first_source + s, neighbour)
+                                               : in.load(first_source + s, neighbour);
+      if (masked) v = {};
       if constexpr (Backward == 0) {
         sums[s].add(link, v);
       } else {
@@ -96,19 +100,46 @@ struct StaggeredHop {
   }
 };
 
-/// Copies what the neighbouring ranks need, for all faces and all sources.
+/// Copies what the neighbouring ranks need, for all faces and all sources. A thread takes several
+/// sites and loads them together, so that few threads, which displace the hop's, fill the memory
+/// bus.
 template <Precision P>
 struct PackStaggeredFaces {
+  static constexpr int thread_sites = 4;  // divides any padded count
+  using Stored = std::conditional_t<P == Precision::fixed16, Word, ColourVector<RealOf<P>>>;
+
   GhostVectors<P, 1> outgoing;
   SiteVectors<P, 1> in;
   const int* sent_sites;
 
-  PLAQOS_INLINE void operator()(int ghost_site) const {
-    const int site = sent_sites[ghost_site];
-    if (site < 0) return;
+  PLAQOS_INLINE int threads() const { return outgoing.layout.sites() / thread_sites; }
+
+  PLAQOS_INLINE void operator()(int thread) const {
     for (int source = 0; source < outgoing.sources; ++source) {
-      copy_vector<P>(outgoing.data, outgoing.record(source, ghost_site, 0),
-                     in.data + source * in.source_stride, site);
+      std::array<Stored, thread_sites> vectors;
+      PLAQOS_UNROLL
+      for (int k = 0; k < thread_sites; ++k) {
+        // Padding is sent too, and never read.
+        vectors[k] = load(source, std::max(sent_sites[thread + k * threads()], 0));
+      }
+      PLAQOS_UNROLL
+      for (int k = 0; k < thread_sites; ++k) store(source, thread + k * threads(), vectors[k]);
+    }
+  }
+
+  // 16-bit vectors move as they are, without being rounded again.
+  PLAQOS_INLINE Stored load(int source, int site) const {
+    if constexpr (P == Precision::fixed16) {
+      return reinterpret_cast<const Word*>(in.data + source * in.source_stride)[site];
+    } else {
+      return in.load(source, site);
+    }
+  }
+  PLAQOS_INLINE void store(int source, int ghost_site, const Stored& v) const {
+    if constexpr (P == Precision::fixed16) {
+      reinterpret_cast<Word*>(outgoing.data)[outgoing.record(source, ghost_site, 0)] = v;
+    } else {
+      outgoing.store(source, ghost_site, 0, v);
     }
   }
 };
@@ -160,9 +191,9 @@ void run_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call
 
   const HopHalo<P, 1> halo(call.in, reach);
   halo.exchange.start([&](const Queue& queue) {
-    launch(queue, "plaqos::pack_staggered_faces", halo.zone.layout().sites(),
-           PackStaggeredFaces<P>{halo.outgoing, SiteVectors<P, 1>(call.in),
-                                 halo.zone.sent_sites(parity_of(call.in.sites))});
+    const PackStaggeredFaces<P> pack{halo.outgoing, SiteVectors<P, 1>(call.in),
+                                     halo.zone.sent_sites(parity_of(call.in.sites))};
+    launch<128>(queue, "plaqos::pack_staggered_faces", pack.threads(), pack);
   });
   launch_staggered_hop<P, Near, Far, Batch, Terms::local>(links, call, everywhere);
   halo.exchange.finish();
