@@ -24,7 +24,8 @@ enum class SiteNumbering {
 enum class Dagger { no, yes };
 
 /// Real numbers kept for each link of an operator. 12 and 8 hold SU(3) and 13 and 9 hold U(3), all
-/// times one common scale; 18 holds any matrix. `automatic` is the fastest that holds the links.
+/// times one common scale; 18 holds any matrix. `automatic` is the smallest that holds the
+/// links, but on a CPU long links keep 18 reals.
 enum class LinkFormat { automatic, reals18, reals13, reals12, reals9, reals8 };
 
 /// For each direction, the factor of modulus 1 in psi(x + extent) = factor * psi(x).

@@ -101,15 +101,4 @@ PLAQOS_INLINE void store_vector(std::byte* field, int record, const ColourVector
   }
 }
 
-/// Moves a vector without rounding it again.
-template <Precision P>
-PLAQOS_INLINE void copy_vector(std::byte* to, int to_record, const std::byte* from,
-                               int from_record) {
-  if constexpr (P == Precision::fixed16) {
-    reinterpret_cast<Word*>(to)[to_record] = reinterpret_cast<const Word*>(from)[from_record];
-  } else {
-    store_vector<P>(to, to_record, load_vector<P>(from, from_record));
-  }
-}
-
 }  // namespace plaqos::detail
