@@ -59,7 +59,7 @@ def main() -> None:
     staging = staged / halo_bytes((32,) * 4, (1, 1, 1, 2), vector_bytes=24)
 
     def weak(gpus: int) -> tuple[Extents, Extents]:
-        return (32,) * 4, min(grids(gpus), key=max)
+        return (32,) * 4, min(grids(gpus), key=sum)
 
     def strong(gpus: int) -> tuple[Extents, Extents]:
         lattice = (64, 64, 64, 128)
