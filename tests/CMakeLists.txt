@@ -35,9 +35,10 @@ set(test_environment
     OMPI_MCA_btl_vader_single_copy_mechanism=none
     # With OpenMP: enough threads to show a race, on cores that the ranks share.
     OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive OMP_PROC_BIND=false KOKKOS_DISABLE_WARNINGS=1
-    # Open MPI never frees some memory, in plug-ins that are unloaded before leaks are listed.
+    # Open MPI never frees some memory, in plug-ins that are unloaded before leaks are listed. Only a
+    # deep stack reaches a library that can still be named.
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/mpi_leaks.txt:print_suppressions=0
-    ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=12:allocator_may_return_null=1)
+    ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=20:allocator_may_return_null=1)
 
 # plaqos_add_test(name ranks program [arguments])
 function(plaqos_add_test name ranks program)
