@@ -88,8 +88,8 @@ struct Neighbourhood {
   PLAQOS_INLINE int local_site(int hop) const {
     const int mu = direction_of(hop);
     const int extent = geometry.extent[mu];
-    // Three sites round a ring of two are one.
-    const int distance = Reach > 2 && extent == 2 ? Reach - 2 : Reach;
+    // Three sites round a ring of one or two are one.
+    const int distance = Reach > 2 && extent <= 2 ? Reach - 2 : Reach;
     const int step = is_forward(hop) ? distance - (x[mu] + distance >= extent ? extent : 0)
                                      : (x[mu] < distance ? extent : 0) - distance;
     return (geometry.lexicographic(x) + step * geometry.stride[mu]) >> 1;
