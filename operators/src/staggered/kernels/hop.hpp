@@ -24,9 +24,9 @@ struct StaggeredHop {
   GhostVectors<P, 1> ghosts;
   HopLinkAccess<P, Near> near_links;
   HopLinkAccess<P, std::max(Far, 8)> far_links;  ///< unused if Far is 0
-  Real far_over_near;                     ///< the ratio of the links' scales
-  Real a, b;                              ///< a includes the scale of the near links
-  std::byte *near_x_faces, *far_x_faces;  ///< for the terms from ghosts
+  Real far_over_near;                            ///< the ratio of the links' scales
+  Real a, b;                                     ///< a includes the scale of the near links
+  std::byte *near_x_faces, *far_x_faces;         ///< for the terms from ghosts
 
   PLAQOS_INLINE void operator()(int thread) const {
     const auto [site, group] = order.task<T>(thread);
