@@ -10,6 +10,13 @@ const std::vector<std::pair<std::string, BoundaryPhases>> time_boundaries{
 
 }  // namespace
 
+Argument TimeBoundary::argument() {
+  return {"--time-bc", &name_, "Boundary in time (default: antiperiodic)",
+          names_of(time_boundaries)};
+}
+
+BoundaryPhases TimeBoundary::phases() const { return chosen(time_boundaries, name_); }
+
 std::vector<Argument> Action::arguments() {
   return {{"--action",
            &action_,
@@ -21,8 +28,7 @@ std::vector<Argument> Action::arguments() {
           {"--csw", &csw_, "Weight of the clover term; clover and twisted-clover need it"},
           {"--mu", &mu_, "Twisted mass, as in + i mu gamma_5; twisted-clover needs it"},
           {"--epsilon", &epsilon_, "Makes twisted-clover a doublet with this mass splitting"},
-          {"--time-bc", &time_bc_, "Boundary in time (default: antiperiodic)",
-           names_of(time_boundaries)}};
+          boundary_.argument()};
 }
 
 void Action::check() const {
@@ -52,7 +58,7 @@ void Action::check() const {
 }
 
 DiracOperator Action::build(const GaugeField& gauge) const {
-  const BoundaryPhases boundary = chosen(time_boundaries, time_bc_);
+  const BoundaryPhases boundary = boundary_.phases();
   if (kappa_) {
     return Wilson(gauge, {.kappa = *kappa_,
                           .csw = csw_.value_or(0),

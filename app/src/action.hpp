@@ -4,6 +4,16 @@
 
 namespace plaqos::app {
 
+/// The flag --time-bc.
+class TimeBoundary {
+ public:
+  Argument argument();
+  BoundaryPhases phases() const;
+
+ private:
+  std::optional<std::string> name_;
+};
+
 /// The flags that choose a Dirac operator.
 class Action {
  public:
@@ -16,7 +26,8 @@ class Action {
  private:
   std::string name() const { return action_.value_or("hisq"); }
 
-  std::optional<std::string> action_, time_bc_;
+  std::optional<std::string> action_;
+  TimeBoundary boundary_;
   std::optional<double> mass_, naik_epsilon_, kappa_, csw_, mu_, epsilon_;
 };
 

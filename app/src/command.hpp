@@ -26,6 +26,12 @@ struct Argument {
   Need need = Need::optional;
 };
 
+inline std::vector<Argument> joined(std::initializer_list<std::vector<Argument>> lists) {
+  std::vector<Argument> all;
+  for (const std::vector<Argument>& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
 /// A subcommand. It describes its arguments as data, so that only main.cpp compiles the parser.
 class Command {
  public:

@@ -9,12 +9,10 @@ class Convert final : public Command {
   std::string summary() const override { return "Write a gauge file again in another format"; }
 
   std::vector<Argument> arguments() override {
-    std::vector<Argument> all{{"IN", &input_, "A gauge file of any format", {}, Need::required},
-                              {"OUT", &output_, "The new file", {}, Need::required}};
-    for (const auto& more : {writer_.arguments(), reader_.arguments()}) {
-      all.insert(all.end(), more.begin(), more.end());
-    }
-    return all;
+    const std::vector<Argument> files{
+        {"IN", &input_, "A gauge file of any format", {}, Need::required},
+        {"OUT", &output_, "The new file", {}, Need::required}};
+    return joined({files, writer_.arguments(), reader_.arguments()});
   }
 
   Report run(const LatticeOptions& lattice_options) const override {

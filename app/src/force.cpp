@@ -1,5 +1,6 @@
 #include <chrono>
 
+#include "action.hpp"
 #include "gauge_files.hpp"
 
 namespace plaqos::app {
@@ -16,22 +17,17 @@ class Force final : public Command {
   }
 
   std::vector<Argument> arguments() override {
-    std::vector<Argument> all{
+    const std::vector<Argument> own{
         {"--gauge", &gauge_, "A gauge file of any format", {}, Need::required},
         {"--vectors", &vectors_, "A .npy file [term][t][z][y][x][colour]", {}, Need::required},
         {"--residues", &residues_, "One for each term: R1,R2,...", {}, Need::required},
         {"--naik-epsilon", &epsilons_, "One for each term: E1,E2,... (default: all 0)"},
         {"-o,--output", &output_, "A .npy file [t][z][y][x][mu][row][column]", {}, Need::required},
-        {"--time-bc",
-         &time_bc_,
-         "Boundary in time (default: antiperiodic)",
-         {"antiperiodic", "periodic"}},
+        boundary_.argument(),
         {"--precision", &precision_, "Of the work on links (default: double)",
          names_of(precisions)},
         {"--filter", &filter_, "Threshold of the force filter; 0 turns it off (default: 5e-5)"}};
-    const std::vector<Argument> reading = reader_.arguments();
-    all.insert(all.end(), reading.begin(), reading.end());
-    return all;
+    return joined({own, reader_.arguments()});
   }
 
   Report run(const LatticeOptions& lattice_options) const override {
@@ -78,14 +74,15 @@ class Force final : public Command {
   }
 
   HisqForceOptions force_options() const {
-    HisqForceOptions options{.boundary = time_bc_ == "periodic" ? periodic_time : antiperiodic_time,
+    HisqForceOptions options{.boundary = boundary_.phases(),
                              .precision = chosen(precisions, precision_)};
     options.filter = filter_.value_or(options.filter);
     if (options.filter < 0) throw Error("--filter cannot be negative");
     return options;
   }
 
-  std::optional<std::string> gauge_, vectors_, output_, time_bc_, precision_;
+  std::optional<std::string> gauge_, vectors_, output_, precision_;
+  TimeBoundary boundary_;
   std::vector<double> residues_, epsilons_;
   std::optional<double> filter_;
   GaugeReader reader_{ReadLinks::su3};

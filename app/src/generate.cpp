@@ -11,14 +11,13 @@ class Generate final : public Command {
   }
 
   std::vector<Argument> arguments() override {
-    std::vector<Argument> all = writer_.arguments();
-    all.insert(all.begin(), {{"--dims", &dims_, "Extents X,Y,Z,T (default: 8,8,8,8)"},
-                             {"--beta", &beta_, "The gauge coupling (default: 6)"},
-                             {"--sweeps", &sweeps_,
-                              "Each is a heat bath and four over-relaxations (default: 100)"},
-                             {"--seed", &seed_, "Of the random numbers (default: 1)"},
-                             {"-o,--output", &output_, "The new gauge file", {}, Need::required}});
-    return all;
+    const std::vector<Argument> own{
+        {"--dims", &dims_, "Extents X,Y,Z,T (default: 8,8,8,8)"},
+        {"--beta", &beta_, "The gauge coupling (default: 6)"},
+        {"--sweeps", &sweeps_, "Each is a heat bath and four over-relaxations (default: 100)"},
+        {"--seed", &seed_, "Of the random numbers (default: 1)"},
+        {"-o,--output", &output_, "The new gauge file", {}, Need::required}};
+    return joined({own, writer_.arguments()});
   }
 
   Report run(const LatticeOptions& lattice_options) const override {

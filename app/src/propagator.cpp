@@ -46,19 +46,13 @@ class Propagator final : public Command {
   }
 
   std::vector<Argument> arguments() override {
-    std::vector<Argument> all = gauge_.arguments();
-    const std::vector<Argument> action = action_.arguments();
-    all.insert(all.end(), action.begin(), action.end());
-    all.insert(
-        all.end(),
-        {{"--tol", &tolerance_, "Relative true residual of the full system (default: 1e-10)"},
-         {"--max-iterations", &max_iterations_, "For each source (default: 50000)"},
-         {"--solver", &solver_, "The method (default: auto)", names_of(solvers)},
-         {"--precision", &precision_, "Of the iterations (default: auto)", names_of(precisions)},
-         {"-o,--output", &output_, "Also save the propagator in this .npy file"}});
-    const std::vector<Argument> multigrid = multigrid_.arguments();
-    all.insert(all.end(), multigrid.begin(), multigrid.end());
-    return all;
+    const std::vector<Argument> own{
+        {"--tol", &tolerance_, "Relative true residual of the full system (default: 1e-10)"},
+        {"--max-iterations", &max_iterations_, "For each source (default: 50000)"},
+        {"--solver", &solver_, "The method (default: auto)", names_of(solvers)},
+        {"--precision", &precision_, "Of the iterations (default: auto)", names_of(precisions)},
+        {"-o,--output", &output_, "Also save the propagator in this .npy file"}};
+    return joined({gauge_.arguments(), action_.arguments(), own, multigrid_.arguments()});
   }
 
   Report run(const LatticeOptions& lattice_options) const override {
