@@ -77,9 +77,9 @@ void Communicator::agree(const std::function<void()>& local_work) const {
 }
 
 void Communicator::require_shared(const std::string& what,
-                                  std::initializer_list<double> values) const {
+                                  std::initializer_list<Setting> settings) const {
   std::vector<double> bounds;
-  for (const double value : values) {
+  for (const auto [value] : settings) {
     bounds.push_back(std::isfinite(value) ? value : HUGE_VAL);
     bounds.push_back(std::isfinite(value) ? -value : HUGE_VAL);
   }

@@ -6,15 +6,19 @@
 namespace plaqos::detail {
 namespace {
 
-/// All the exchanges of a lattice share one.
-struct HaloQueue : SideQueue {
-  explicit HaloQueue(const LatticeState& lattice) : SideQueue(lattice.queue) {}
+/// What all the exchanges of a lattice share. A workspace of the lattice.
+struct HaloChannel {
+  explicit HaloChannel(const LatticeState& lattice) : side(lattice.queue) {}
+
+  SideQueue side;
+  /// The largest so far. An exchange keeps those for which it made its requests.
+  Buffer outgoing, incoming, staged_outgoing, staged_incoming;
 };
 
 }  // namespace
 
 Exchange::Exchange(const LatticeState& lattice, const std::vector<Message>& messages)
-    : side_(lattice.workspace<HaloQueue>()) {
+    : side_(lattice.workspace<HaloChannel>().side) {
   const auto needs_mpi = [&](const Message& message) {
     return message.to != lattice.comm.rank() || lattice.transport == Transport::staged;
   };
@@ -34,12 +38,19 @@ Exchange::Exchange(const LatticeState& lattice, const std::vector<Message>& mess
   staged_ = !mpi_ranges_.empty() &&
             (lattice.transport == Transport::staged ||
              (lattice.transport == Transport::automatic && !mpi_reads_device_memory()));
+  HaloChannel& channel = lattice.workspace<HaloChannel>();
+  const auto large_enough = [&](Buffer& shared, const char* label, Memory memory) {
+    if (shared.bytes() < total) shared = Buffer(lattice.queue, label, total, memory);
+    return shared;
+  };
   lattice.comm.agree([&] {
-    outgoing_ = Buffer(lattice.queue, "outgoing halo", total, Memory::device);
-    incoming_ = Buffer(lattice.queue, "incoming halo", total, Memory::device);
+    outgoing_ = large_enough(channel.outgoing, "outgoing halo", Memory::device);
+    incoming_ = large_enough(channel.incoming, "incoming halo", Memory::device);
     if (!staged_) return;
-    staged_outgoing_ = Buffer(lattice.queue, "staged outgoing halo", total, Memory::pinned);
-    staged_incoming_ = Buffer(lattice.queue, "staged incoming halo", total, Memory::pinned);
+    staged_outgoing_ =
+        large_enough(channel.staged_outgoing, "staged outgoing halo", Memory::pinned);
+    staged_incoming_ =
+        large_enough(channel.staged_incoming, "staged incoming halo", Memory::pinned);
   });
 
   std::byte* const sent = (staged_ ? staged_outgoing_ : outgoing_).data();
@@ -58,7 +69,6 @@ Exchange::Exchange(const LatticeState& lattice, const std::vector<Message>& mess
 
 Exchange::~Exchange() {
   if (!mpi_is_running()) return;
-  wait_for_requests();
   for (MPI_Request& request : requests_) MPI_Request_free(&request);
 }
 
@@ -71,7 +81,7 @@ void Exchange::copy(const std::vector<Range>& ranges, const Buffer& to, Memory t
 }
 
 // A GPU must be given its interior kernel before the host waits for the pack, so there MPI starts
-// in `finish`. The host has packed by now, and must start MPI before it computes.
+// in `receive`. The host has packed by now, and must start MPI before it computes.
 void Exchange::send() {
   if (staged_) copy(mpi_ranges_, staged_outgoing_, Memory::pinned, outgoing_, Memory::device);
   copy(own_ranges_, incoming_, Memory::device, outgoing_, Memory::device);
@@ -82,18 +92,14 @@ void Exchange::start_requests() {
   if (requests_.empty()) return;
   // This also ends the last kernel that read the incoming buffer.
   side_.queue().wait("plaqos: pack the halo before it is sent");
-  wait_for_requests();  // of an exchange that an exception kept from finishing
   MPI_Startall(static_cast<int>(requests_.size()), requests_.data());
 }
 
-void Exchange::wait_for_requests() {
-  if (requests_.empty()) return;
-  MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
-}
-
-void Exchange::finish() {
+void Exchange::receive() {
   if (runs_on_gpu()) start_requests();
-  wait_for_requests();
+  if (!requests_.empty()) {
+    MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+  }
   if (staged_) copy(mpi_ranges_, incoming_, Memory::device, staged_incoming_, Memory::pinned);
   side_.join();
 }

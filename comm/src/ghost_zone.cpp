@@ -10,8 +10,7 @@ GhostLayout make_layout(const Geometry& geometry, int depth) {
   GhostLayout layout{};
   for (int face = 0; face < 8; ++face) {
     const int mu = direction_of(face);
-    const int layer_volume = geometry.has_halo[mu] ? geometry.volume / geometry.extent[mu] : 0;
-    layout.layer_sites[mu] = static_cast<int>(padded((layer_volume + 1) / 2));
+    layout.layer_sites[mu] = geometry.has_halo[mu] ? geometry.padded_half_face(mu) : 0;
     layout.first[face + 1] = layout.first[face] + depth * layout.layer_sites[mu];
   }
   return layout;
@@ -71,5 +70,11 @@ GhostZone::GhostZone(const LatticeState& lattice, int depth)
 
 GhostExchange::GhostExchange(const LatticeState& lattice, int depth, int site_bytes)
     : Exchange(lattice, ghost_messages(lattice, depth, site_bytes)) {}
+
+void reserve_ghosts(const LatticeState& lattice, int depth, int site_bytes) {
+  if (!lattice.geometry.any_halo()) return;
+  lattice.workspace<GhostZone>(depth);
+  lattice.workspace<GhostExchange>(depth, site_bytes);
+}
 
 }  // namespace plaqos::detail

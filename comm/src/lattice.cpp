@@ -10,12 +10,9 @@ LatticeState::LatticeState(const Coordinates& extents, MPI_Comm communicator,
     : comm(communicator),
       queue(options.queue ? *options.queue : Queue()),
       transport(options.transport) {
-  const auto require_shared = [&](const char* what, const auto& x) {
-    comm.require_shared(what, {1.0 * x[0], 1.0 * x[1], 1.0 * x[2], 1.0 * x[3]});
-  };
-  require_shared("the lattice extents", extents);
-  require_shared("the rank grid", options.grid.value_or(Coordinates{}));
-  require_shared("the forced halos", options.force_halo);
+  comm.require_shared("the lattice extents", extents);
+  comm.require_shared("the rank grid", options.grid.value_or(Coordinates{}));
+  comm.require_shared("the forced halos", options.force_halo);
   check_extents(extents);
   grid = choose_grid(extents, comm.size(), options.grid);
 

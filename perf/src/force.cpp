@@ -5,12 +5,10 @@
 namespace plaqos::perf {
 namespace {
 
-using benchmark::State;
-
 /// Ten terms, three of them with a Naik epsilon, as for a run with a charm quark.
 struct Problem {
   explicit Problem(const Lattice& lattice)
-      : gauge(random_gauge(lattice, 1, 0.3)),
+      : gauge(seeded_gauge(lattice)),
         vectors(random_field(lattice, 2, {.sources = 10})),
         momenta(lattice) {
     for (int i = 0; i < 10; ++i) terms.push_back({0.1 * (i + 1), i < 7 ? 0 : -0.2});

@@ -14,7 +14,6 @@
 namespace plaqos::perf {
 namespace {
 
-using benchmark::State;
 using enum GaugeFormat;
 
 /// In TMPDIR, which all ranks must share.
@@ -43,7 +42,7 @@ void checksum_bytes(const std::string& path) {
 void read_file(State& state, GaugeFormat format, Precision precision, int size) {
   const Lattice lattice = hypercube(size);
   const ScratchFile file(lattice);
-  const GaugeField gauge = random_gauge(lattice, 1, 0.3);
+  const GaugeField gauge = seeded_gauge(lattice);
   write_gauge(file.path, gauge, {format, precision});
   detail::require(std::abs(plaquette(read_gauge(file.path)) - plaquette(gauge)) < 1e-7,
                   "wrong result: the file has another plaquette");

@@ -14,17 +14,6 @@ constexpr double round_seconds = 0.015;
 
 bool any_failed = false;
 
-/// The slowest rank's time, so that all ranks make the same choices from it.
-double time_calls(const Lattice& lattice, int calls, const std::function<void()>& call) {
-  lattice.queue().wait();
-  const auto start = std::chrono::steady_clock::now();
-  for (int i = 0; i < calls; ++i) call();
-  lattice.queue().wait();
-  double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  lattice.state().comm.combine(detail::Combine::max, {&seconds, 1});
-  return seconds / calls;
-}
-
 int calls_per_round(const Lattice& lattice, const std::function<void()>& call) {
   call();
   const int calls = static_cast<int>(std::ceil(round_seconds / time_calls(lattice, 1, call)));
@@ -101,8 +90,21 @@ std::string name_of(SolvePrecision precision) {
   return names.at(static_cast<int>(precision));
 }
 
+GaugeField seeded_gauge(const Lattice& lattice) { return random_gauge(lattice, seed, 0.3); }
+
 Lattice hypercube(int size, const LatticeOptions& options) {
   return Lattice({size, size, size, size}, MPI_COMM_WORLD, options);
+}
+
+// The slowest rank's time, so that all ranks make the same choices from it.
+double time_calls(const Lattice& lattice, int calls, const std::function<void()>& call) {
+  lattice.queue().wait();
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < calls; ++i) call();
+  lattice.queue().wait();
+  double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  lattice.state().comm.combine(detail::Combine::max, {&seconds, 1});
+  return seconds / calls;
 }
 
 double seconds_per_call(const Lattice& lattice, const std::function<void()>& call) {
@@ -135,19 +137,24 @@ double copy_rate(const Lattice& lattice) {
   return rate;
 }
 
-void require_close(const FermionField& actual, const FermionField& expected, double tolerance) {
-  FermionField gap = expected;
-  axpby(1, actual, -1, gap);
+void require_close(const FermionField& actual, const FermionField& expected) {
+  const Precision precision = actual.shape().precision;
+  const double tolerance = precision == Precision::float64   ? 1e-13
+                           : precision == Precision::float32 ? 2e-6
+                                                             : 3e-4;
+  FermionField gap(expected.lattice(), expected.shape());
+  if (actual.lattice() == expected.lattice()) {
+    copy(gap, actual);
+  } else {
+    gap.import_sites(actual.export_sites());
+  }
+  axpby(-1, expected, 1, gap);
   const std::vector<double> errors = norm2(gap);
   const std::vector<double> sizes = norm2(expected);
   for (std::size_t s = 0; s < sizes.size(); ++s) {
     const double error = std::sqrt(errors[s] / sizes[s]);
     detail::require(error <= tolerance, "wrong result: source ", s, " is off by ", error);
   }
-}
-
-double rounding(Precision precision) {
-  return precision == Precision::float64 ? 1e-13 : precision == Precision::float32 ? 2e-6 : 3e-4;
 }
 
 }  // namespace plaqos::perf

@@ -5,8 +5,6 @@
 namespace plaqos::perf {
 namespace {
 
-using benchmark::State;
-
 /// Spread like the poles of Zolotarev's approximation to x^(-1/2) over the spectrum of 4m² - D².
 std::vector<double> rational_poles(double mass, int count) {
   constexpr double highest = 22;
@@ -49,9 +47,7 @@ void multi_shift(State& state, SolvePrecision precision, int size) {
 
 const bool registered = [] {
   for (const int size : {4, 16, 32}) {
-    for (const SolvePrecision precision :
-         {SolvePrecision::double_only, SolvePrecision::double_single,
-          SolvePrecision::double_half}) {
+    for (const SolvePrecision precision : all_solve_precisions) {
       add("hisq_multi_shift", name_of(precision), size, 1,
           [=](State& state) { multi_shift(state, precision, size); });
     }

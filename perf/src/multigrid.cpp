@@ -1,6 +1,5 @@
 // Whole solves near the chiral limit, by multigrid and by the best Krylov method there.
 
-#include <chrono>
 #include <plaqos/core/detail/require.hpp>
 
 #include "solver_timing.hpp"
@@ -8,18 +7,7 @@
 namespace plaqos::perf {
 namespace {
 
-using benchmark::State;
-
-constexpr std::uint64_t seed = 1;
 constexpr double lightest = 0.001;
-
-double seconds_for(const Lattice& lattice, const std::function<void()>& action) {
-  lattice.queue().wait();
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  lattice.queue().wait();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 /// Gaussian sources, to a true residual of 1e-10. Without `multigrid`, by mixed-precision CG.
 void whole_solve(State& state, int size, double mu, int sources,
@@ -36,7 +24,7 @@ void whole_solve(State& state, int size, double mu, int sources,
     const FermionField source = random_field(lattice, seed, {dirac.kind(), sources});
     if (multigrid) {
       state.counters["setup_seconds"] =
-          seconds_for(lattice, [&] { dirac = Multigrid(dirac, *multigrid); });
+          time_calls(lattice, 1, [&] { dirac = Multigrid(dirac, *multigrid); });
     }
     (void)solve(dirac, source,
                 {.max_iterations = 1, .precision = how.precision});  // makes the rounded copies

@@ -28,6 +28,8 @@ class TimedOperator final : public LinearOperator {
     a_.apply(out, in, dagger);
   }
 
+  void reserve(const FieldSpan& model) override { a_.reserve(model); }
+
   double seconds() const { return std::chrono::duration<double>(last_ - first_).count(); }
 
  private:

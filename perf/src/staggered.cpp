@@ -10,17 +10,12 @@
 namespace plaqos::perf {
 namespace {
 
-using benchmark::State;
 using enum Precision;
-
-constexpr std::uint64_t seed = 1;
-constexpr double roughness = 0.3;
-constexpr std::array<bool, 4> all_directions{true, true, true, true};
 
 enum class Action { hisq, one_link };
 
 StaggeredOperator make_operator(Action action, const Lattice& lattice, LinkFormat format) {
-  const GaugeField gauge = random_gauge(lattice, seed, roughness);
+  const GaugeField gauge = seeded_gauge(lattice);
   if (action == Action::hisq) return Hisq(gauge, {.link_format = format});
   return Staggered(gauge, {.link_format = format});
 }
@@ -47,13 +42,7 @@ struct Hop {
     make_operator(action, plain, LinkFormat::reals18)
         .hop(expected, random_field(plain, seed, {.sources = sources, .sites = Sites::odd}));
     run();
-    if (lattice == plain) {
-      require_close(out, expected, rounding(precision));
-    } else {
-      FermionField moved(plain, expected.shape());
-      moved.import_sites(out.export_sites());
-      require_close(moved, expected, rounding(precision));
-    }
+    require_close(out, expected);
   }
 
   void run() { dirac.hop(out, in); }
@@ -84,10 +73,8 @@ void staged_hop(State& state, int size, int sources) {
 
   const double whole = measure(state, lattice, staged.work, [&] { staged.run(); });
   const double kernels = seconds_per_call(lattice, [&] { copied.run(); });
-  const double messages = seconds_per_call(lattice, [&] {
-    exchange.start([](const Queue& /*nothing to pack*/) {});
-    exchange.finish();
-  });
+  const double messages =
+      seconds_per_call(lattice, [&] { exchange.run([](const Queue& /*nothing to pack*/) {}); });
   state.counters["us_kernels_alone"] = 1e6 * kernels;
   state.counters["us_messages_alone"] = 1e6 * messages;
   state.counters["us_hidden"] = 1e6 * (kernels + messages - whole);
@@ -96,7 +83,7 @@ void staged_hop(State& state, int size, int sources) {
 /// The second level, which is the dearer one: fat links with the Lepage term, and long links.
 void smear_level(State& state, int size) {
   const Lattice lattice = hypercube(size);
-  const GaugeField gauge = random_gauge(lattice, seed, roughness);
+  const GaugeField gauge = seeded_gauge(lattice);
   const detail::Smearer smearer(lattice);
   const ImprovedLinks out{gauge, gauge};
   const auto smear = [&](const GaugeField& links) {
@@ -130,7 +117,7 @@ void propagator(State& state, SolvePrecision precision, int size) {
   for ([[maybe_unused]] auto pass : state) {
     state.counters["peak_GB"] =
         1e-9 * peak_device_bytes([&] {
-          const GaugeField gauge = random_gauge(lattice, seed, roughness);
+          const GaugeField gauge = seeded_gauge(lattice);
           const Hisq dirac(gauge, {.mass = 0.01});
           outcome =
               solve(dirac, point_source(dirac, {0, 0, 0, 0}), {.precision = precision}).report;
@@ -151,7 +138,7 @@ void solution(State& state, double mass, SolvePrecision precision, int size, int
 
 const bool registered = [] {
   for (const int size : {4, 16, 32}) {
-    for (const Precision precision : {float64, float32, fixed16}) {
+    for (const Precision precision : all_precisions) {
       for (const int sources : {1, 3, 12})
         add_hop("hisq_hop", Action::hisq, precision, size, sources);
       add_hop("hisq_hop_13_reals", Action::hisq, precision, size, 1, LinkFormat::reals13);
@@ -164,9 +151,7 @@ const bool registered = [] {
           [=](State& state) { staged_hop(state, size, sources); });
     }
     add("hisq_smear_level", "double", size, 1, [=](State& state) { smear_level(state, size); });
-    for (const SolvePrecision precision :
-         {SolvePrecision::double_only, SolvePrecision::double_single,
-          SolvePrecision::double_half}) {
+    for (const SolvePrecision precision : all_solve_precisions) {
       for (const int sources : {1, 12}) {
         add("hisq_cg_iteration", name_of(precision), size, sources,
             [=](State& state) { cg_iteration(state, precision, size, sources); });
@@ -179,7 +164,7 @@ const bool registered = [] {
           [=](State& state) { propagator(state, precision, size); });
     }
   }
-  for (const Precision precision : {float64, float32, fixed16}) {
+  for (const Precision precision : all_precisions) {
     add_hop("hisq_hop", Action::hisq, precision, 48, 1);
     add("hisq_hop_t64", name_of(precision), 24, 1, [=](State& state) {
       Hop hop(Action::hisq, Lattice({24, 24, 24, 64}), precision, 1);

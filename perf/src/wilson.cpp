@@ -9,12 +9,6 @@
 namespace plaqos::perf {
 namespace {
 
-using benchmark::State;
-using enum Precision;
-
-constexpr std::uint64_t seed = 1;
-constexpr double roughness = 0.3;
-
 constexpr WilsonOptions wilson{.kappa = 0.13};
 constexpr WilsonOptions clover{.kappa = 0.13, .csw = 1.769};
 constexpr WilsonOptions twisted{.kappa = 0.13, .csw = 1.769, .mu = 0.01};
@@ -44,7 +38,7 @@ Work hop_work(const Wilson& dirac, Precision precision, int sources) {
 /// checked against the two apart, in double precision with links of 18 reals and no forced halo.
 void hop(State& state, const Lattice& lattice, const WilsonOptions& options, Precision precision,
          int sources) {
-  const Wilson dirac(random_gauge(lattice, seed, roughness), options);
+  const Wilson dirac(seeded_gauge(lattice), options);
   const FermionField in =
       random_field(lattice, seed, {dirac.kind(), sources, Sites::odd, precision});
   const FermionField out(lattice, {dirac.kind(), sources, Sites::even, precision});
@@ -56,18 +50,12 @@ void hop(State& state, const Lattice& lattice, const WilsonOptions& options, Pre
   run();
   {
     const Lattice plain(lattice.extents());
-    const Wilson exact(random_gauge(plain, seed, roughness),
+    const Wilson exact(seeded_gauge(plain),
                        with(options, &WilsonOptions::link_format, LinkFormat::reals18));
     FermionField expected(plain, {dirac.kind(), sources, Sites::even});
     exact.hop(expected, random_field(plain, seed, {dirac.kind(), sources, Sites::odd}));
     if (options.csw != 0) exact.apply_site_inverse(expected, FermionField(expected));
-    if (lattice == plain) {
-      require_close(out, expected, rounding(precision));
-    } else {
-      FermionField moved(plain, expected.shape());
-      moved.import_sites(out.export_sites());
-      require_close(moved, expected, rounding(precision));
-    }
+    require_close(out, expected);
   }
   const double seconds = measure(state, lattice, hop_work(dirac, precision, sources), run);
   state.counters["ps_per_site"] =
@@ -120,8 +108,7 @@ void add_hops(Precision precision, int size) {
             1);
   }
   add_hop("doublet_hop", with(twisted, &WilsonOptions::epsilon, 0.005), precision, size, 1);
-  add_hop("twisted_clover_hop_halo", twisted, precision, size, 1,
-          {.force_halo = {true, true, true, true}});
+  add_hop("twisted_clover_hop_halo", twisted, precision, size, 1, {.force_halo = all_directions});
 }
 
 void add_other_shapes(Precision precision) {
@@ -154,14 +141,12 @@ void add_solves(SolvePrecision precision, int size) {
 
 const bool registered = [] {
   for (const int size : {4, 16, 32}) {
-    for (const Precision precision : {float64, float32, fixed16}) add_hops(precision, size);
-    for (const SolvePrecision precision :
-         {SolvePrecision::double_only, SolvePrecision::double_single,
-          SolvePrecision::double_half}) {
+    for (const Precision precision : all_precisions) add_hops(precision, size);
+    for (const SolvePrecision precision : all_solve_precisions) {
       add_solves(precision, size);
     }
   }
-  for (const Precision precision : {float64, float32, fixed16}) add_other_shapes(precision);
+  for (const Precision precision : all_precisions) add_other_shapes(precision);
   return true;
 }();
 

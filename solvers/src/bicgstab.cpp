@@ -11,8 +11,6 @@
 namespace plaqos::detail {
 namespace {
 
-constexpr double update_after_fall = 1e-2;
-
 /// A source may go this many iterations without halving its residual, and as many again as it had
 /// needed until then.
 constexpr int patience = 150;
@@ -38,19 +36,22 @@ class BiCgStab {
       : a_(a),
         y_(y),
         c_(c),
-        standings_(goal, c, update_after_fall),
+        standings_(goal, c),
         true_r_("BiCGStab true residual", c, Precision::float64),
         step_("BiCGStab step", c, arithmetic_precision(goal.precision)),
         r_("BiCGStab residual", c, goal.precision),
         shadow_("BiCGStab shadow", c, goal.precision),
         p_("BiCGStab direction", c, goal.precision),
         ap_("BiCGStab image of the direction", c, goal.precision),
-        ar_("BiCGStab image of the residual", c, goal.precision) {}
+        ar_("BiCGStab image of the residual", c, goal.precision) {
+    reserve_for(a, c, goal.precision);
+  }
 
   KrylovResult run() {
     set_zero(y_);
     for (const FieldSpan& field : {r_.span, shadow_.span, p_.span}) assign(field, c_);
     for (int s = 0; s < c_.sources; ++s) rho_[s] = mark_[s] = standings_.residual(s);
+    const Region region("plaqos::iterate_bicgstab");
     while (standings_.any_active()) {
       iterate();
       if (standings_.report_progress() == Progress::stop) reliable_update();

@@ -16,7 +16,6 @@
 namespace plaqos::detail {
 namespace {
 
-constexpr double update_after_fall = 1e-2;  // in the squared residual
 constexpr int longest_burst = 32;
 
 /// A workspace of the lattice, since pinned memory is slow to get.
@@ -35,7 +34,7 @@ class ConjugateGradient {
         c_(c),
         lattice_(*c.lattice),
         is_watched_(goal.progress != nullptr),
-        standings_(goal, c, update_after_fall),
+        standings_(goal, c),
         initial_(standings_.states()),
         ay_("CG true product", c, Precision::float64),
         step_("CG step", c, arithmetic_precision(goal.precision)),
@@ -46,12 +45,14 @@ class ConjugateGradient {
         staged_(*lattice_.workspace<StagedCgState>().buffer.data<CgState>()),
         slots_(c.sources) {
     std::iota(state_.source_in.begin(), state_.source_in.end(), 0);
+    reserve_for(a, c, goal.precision);
   }
 
   KrylovResult run() {
     set_zero(y_);
     assign(r_.span, c_);
     assign(p_.span, c_);
+    const Region region("plaqos::iterate_cg");
     while (standings_.any_active()) {
       drop_finished_sources();
       iterate_until_update_is_due();
@@ -68,7 +69,7 @@ class ConjugateGradient {
 
   bool is_active(int slot) const { return standings_.is_active(state_.source_in[slot]); }
 
-  /// Hops take sources in threes, and each count of slots needs halo buffers of its own.
+  /// Hops take sources in threes.
   void drop_finished_sources() {
     int active = 0;
     for (int slot = 0; slot < slots_; ++slot) active += is_active(slot) ? 1 : 0;

@@ -18,9 +18,8 @@ class CallersMap final : public LinearOperator {
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) override {
     require(dagger == Dagger::no || map_.has_adjoint, "the adjoint of the ", name_,
             " is needed: give it apply(out, in, dagger), or solve with GCR or BiCGStab");
-    const FieldShape shape{kind_, in.sources, in.sites, in.precision};
-    FermionField& given = field(inputs_, shape);
-    FermionField& result = field(outputs_, shape);
+    FermionField& given = field(inputs_, in);
+    FermionField& result = field(outputs_, in);
     assign(given.span(), in);
     lattice_.state().comm.agree([&] {
       map_.apply(result, given, dagger);
@@ -31,15 +30,20 @@ class CallersMap final : public LinearOperator {
     assign(out, result.span().on(in.sites));
   }
 
+  void reserve(const FieldSpan& model) override {
+    field(inputs_, model);
+    field(outputs_, model);
+  }
+
  private:
-  using Fields = std::map<std::pair<Precision, int>, std::optional<FermionField>>;
+  using Fields = std::map<Precision, std::optional<FermionField>>;
 
   /// The map may have assigned another field to the one that it got last time.
-  FermionField& field(Fields& fields, const FieldShape& shape) const {
-    std::optional<FermionField>& kept = fields[{shape.precision, shape.sources}];
-    if (!kept || kept->shape() != shape || kept->lattice() != lattice_)
-      return kept.emplace(lattice_, shape);
-    return *kept;
+  FermionField& field(Fields& fields, const FieldSpan& model) const {
+    const FieldShape shape{kind_, model.sources, model.sites, model.precision};
+    std::optional<FermionField>& kept = fields[shape.precision];
+    if (kept && kept->lattice() == lattice_ && reuse_for(*kept, shape)) return *kept;
+    return kept.emplace(lattice_, shape);
   }
 
   const char* name_;
@@ -62,6 +66,7 @@ class PlainSystem final : public ReducedSystem {
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) override {
     dirac_.apply(out, in, dagger);
   }
+  void reserve(const FieldSpan& model) override { dirac_.reserve(model); }
   void make_right_side(const FieldSpan& c, const FieldSpan& b) override { assign(c, b.on(sites_)); }
   void make_solution(const FieldSpan& x, const FieldSpan& y, const FieldSpan& b) override {
     if (sites_ != Sites::all) assign(x, b);
@@ -82,10 +87,8 @@ class CustomDirac final : public Dirac {
         usual_(map.has_adjoint || options.spectrum == Spectrum::positive ? Solver::cg
                                                                          : Solver::gcr),
         map_("operator", lattice, options.kind, std::move(map)) {
-    lattice.state().comm.require_shared(
-        "the options of a custom operator",
-        {1.0 * static_cast<int>(options.kind), 1.0 * static_cast<int>(options.sites),
-         1.0 * static_cast<int>(options.spectrum), 1.0 * static_cast<int>(usual_)});
+    lattice.state().comm.require_shared("the options of a custom operator",
+                                        {options.kind, options.sites, options.spectrum, usual_});
   }
 
   const Lattice& lattice() const override { return lattice_; }
@@ -98,6 +101,8 @@ class CustomDirac final : public Dirac {
     map_.apply(out.on(own), in.on(own), spectrum() == Spectrum::positive ? Dagger::no : dagger);
     if (in.sites != own) assign(out.on(opposite(own)), in.on(opposite(own)));
   }
+
+  void reserve(const FieldSpan& model) const override { map_.reserve(model.on(options_.sites)); }
 
   std::unique_ptr<ReducedSystem> schur_form(Sites parity) const override {
     require(parity == options_.sites, "a custom operator has a Schur form only on the one parity ",
@@ -123,8 +128,7 @@ class PreconditionedDirac final : public Dirac {
         dirac_(owner_.implementation()),
         sites_(sites),
         inverse_("preconditioner", dirac.lattice(), dirac.kind(), std::move(inverse)) {
-    dirac.lattice().state().comm.require_shared("the sites of a preconditioner",
-                                                {1.0 * static_cast<int>(sites)});
+    dirac.lattice().state().comm.require_shared("the sites of a preconditioner", {sites});
     require(dynamic_cast<const PreconditionedDirac*>(&dirac_) == nullptr,
             "this operator has a preconditioner already");
     system();  // throws if there is no such Schur form
@@ -135,6 +139,7 @@ class PreconditionedDirac final : public Dirac {
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override {
     dirac_.apply(out, in, dagger);
   }
+  void reserve(const FieldSpan& model) const override { dirac_.reserve(model); }
   std::unique_ptr<ReducedSystem> schur_form(Sites parity) const override {
     return dirac_.schur_form(parity);
   }

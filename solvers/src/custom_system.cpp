@@ -16,6 +16,12 @@ class Product final : public LinearOperator {
     (dagger == Dagger::no ? a_ : k_).apply(out, between, dagger);
   }
 
+  void reserve(const FieldSpan& model) override {
+    scratch_.like(model, model.sites);
+    a_.reserve(model);
+    k_.reserve(model);
+  }
+
  private:
   LinearOperator &a_, &k_;
   ScratchField scratch_;

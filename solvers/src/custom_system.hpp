@@ -21,6 +21,7 @@ class CustomSystem final : public ReducedSystem {
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) override {
     system_->apply(out, in, dagger);
   }
+  void reserve(const FieldSpan& model) override { system_->reserve(model); }
   void make_right_side(const FieldSpan& c, const FieldSpan& b) override {
     system_->make_right_side(c, b);
   }

@@ -10,8 +10,6 @@
 namespace plaqos::detail {
 namespace {
 
-constexpr double update_after_fall = 1e-2;  // in the squared residual
-
 class FlexibleCg {
  public:
   FlexibleCg(LinearOperator& a, LinearOperator& preconditioner, const FieldSpan& y,
@@ -20,16 +18,20 @@ class FlexibleCg {
         preconditioner_(preconditioner),
         y_(y),
         c_(c),
-        standings_(goal, c, update_after_fall),
+        standings_(goal, c),
         r_("flexible CG residual", c, Precision::float64),
         rounded_r_("flexible CG rounded residual", c, goal.precision),
         z_("flexible CG preconditioned residual", c, goal.precision),
         p_("flexible CG direction", c, goal.precision),
-        ap_("flexible CG product", c, goal.precision) {}
+        ap_("flexible CG product", c, goal.precision) {
+    reserve_for(a, c, goal.precision);
+    preconditioner.reserve(z_.span);
+  }
 
   KrylovResult run() {
     set_zero(y_);
     assign(r_.span, c_);
+    const Region region("plaqos::iterate_flexible_cg");
     while (standings_.any_active()) {
       turn_direction();
       const bool is_due = take_step();

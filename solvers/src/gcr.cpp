@@ -37,11 +37,14 @@ class Gcr {
                         FieldStorage("GCR image", c, goal.precision),
                         std::vector<Coefficients>(k)});
     }
+    reserve_for(a, c, goal.precision);
+    if (preconditioner_ != nullptr) preconditioner_->reserve(steps_[0].z.span);
   }
 
   KrylovResult run() {
     set_zero(y_);
     assign(r_.span, c_);
+    const Region region("plaqos::iterate_gcr");
     while (standings_.any_active()) {
       PerSource<double> before{};
       for (int s = 0; s < c_.sources; ++s) {

@@ -15,22 +15,7 @@ const MultigridDirac* multigrid_of(const SolveOptions& options, const Dirac& dir
   return wanted ? dynamic_cast<const MultigridDirac*>(&dirac) : nullptr;
 }
 
-}  // namespace
-
-void require_problem(const DiracOperator& dirac, const FermionField& source,
-                     const SolveOptions& options) {
-  const LatticeState& lattice = dirac.lattice().state();
-  require_same_lattice(lattice, source.lattice().state(), "the operator and the source");
-  require(source.shape().kind == dirac.kind(),
-          "the operator acts on another kind of fermion than the source holds");
-  lattice.comm.require_shared("the tolerance", {options.tolerance});
-  lattice.comm.require_shared("the solver's options",
-                              {1.0 * options.max_iterations, 1.0 * static_cast<int>(options.solver),
-                               1.0 * static_cast<int>(options.precision)});
-  require(options.tolerance > 0, "the tolerance must be positive, not ", options.tolerance);
-  require(options.max_iterations >= 0, "the iteration limit cannot be negative");
-}
-
+/// The lowest in which an operator is applied.
 Precision iteration_precision(SolvePrecision precision) {
   switch (precision) {
     case SolvePrecision::double_only:
@@ -43,6 +28,21 @@ Precision iteration_precision(SolvePrecision precision) {
       // A CPU is bound by arithmetic, to which 16-bit storage only adds.
       return runs_on_gpu() ? Precision::fixed16 : Precision::float32;
   }
+}
+
+}  // namespace
+
+void require_problem(const DiracOperator& dirac, const FermionField& source,
+                     const SolveOptions& options) {
+  const LatticeState& lattice = dirac.lattice().state();
+  require_same_lattice(lattice, source.lattice().state(), "the operator and the source");
+  require(source.shape().kind == dirac.kind(),
+          "the operator acts on another kind of fermion than the source holds");
+  lattice.comm.require_shared("the tolerance", {options.tolerance});
+  lattice.comm.require_shared("the solver's options",
+                              {options.max_iterations, options.solver, options.precision});
+  require(options.tolerance > 0, "the tolerance must be positive, not ", options.tolerance);
+  require(options.max_iterations >= 0, "the iteration limit cannot be negative");
 }
 
 DiracOperator prepared_for(const SolveOptions& options, const DiracOperator& dirac) {

@@ -7,12 +7,12 @@ namespace plaqos::detail {
 
 class MultigridDirac;
 
+/// Iterations aim a little below the tolerance, so that rounding seldom costs another round.
+inline constexpr double tolerance_margin = 0.9;
+
 /// Throws unless the source suits the operator, and all ranks have the same sensible options.
 void require_problem(const DiracOperator& dirac, const FermionField& source,
                      const SolveOptions& options);
-
-/// The lowest in which an operator is applied.
-Precision iteration_precision(SolvePrecision precision);
 
 /// `dirac` with a multigrid set-up, if `options` ask for one that it lacks.
 DiracOperator prepared_for(const SolveOptions& options, const DiracOperator& dirac);

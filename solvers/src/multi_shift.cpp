@@ -11,6 +11,7 @@
 
 #include "method.hpp"
 #include "multi_shift_cg.hpp"
+#include "scaled_source.hpp"
 #include "watcher.hpp"
 
 namespace plaqos {
@@ -26,30 +27,25 @@ class ShiftedSystem {
       : dirac_(dirac.with_mass(std::sqrt(dirac.mass() * dirac.mass() + shift / 4))),
         form_(dirac_.implementation().schur_form(parity)) {}
 
-  LinearOperator& form() const { return *form_; }
+  ReducedSystem& form() const { return *form_; }
 
  private:
   StaggeredOperator dirac_;
   std::unique_ptr<ReducedSystem> form_;
 };
 
-/// Solves for one source, whose largest element is `largest`.
+/// Solves for one source, which is not zero.
 class SourceSolve {
  public:
-  SourceSolve(const StaggeredOperator& dirac, const FieldSpan& source, double largest,
-              const MultiShiftOptions& options, Watcher& watcher)
+  SourceSolve(const StaggeredOperator& dirac, const FieldSpan& source, const SolveOptions& options,
+              Watcher& watcher)
       : dirac_(dirac),
         options_(options),
         watcher_(watcher),
-        precision_(iteration_precision(options.precision)),
-        // Scaling by a power of two is exact, and brings any source into the range of floats.
-        exponent_(std::clamp(std::ilogb(largest), -1022, 1022)),
-        b_("scaled source", source, Precision::float64),
-        r_("residual", source, Precision::float64),
-        trial_("trial solution", source, Precision::float64) {
-    assign(b_.span, coefficients(std::ldexp(1.0, -exponent_)), source);
-    source_norm_ = std::sqrt(norm2(b_.span)[0]);
-  }
+        method_(options, dirac.implementation()),
+        b_(dirac.lattice().state(), source, source.sites),
+        r_("residual", b_.span(), Precision::float64),
+        trial_("trial solution", b_.span(), Precision::float64) {}
 
   void run(const FieldSpan& x, const std::vector<double>& shifts, std::span<SourceReport> reports) {
     const double lightest = *std::min_element(shifts.begin(), shifts.end());
@@ -57,26 +53,23 @@ class SourceSolve {
     for (double& shift : excess) shift -= lightest;
 
     // Past these, the iterated residual falls but the error of the solution does not.
-    const double floor = precision_ == Precision::float64 ? 1e-15 : 1e-6;
+    const double floor = method_.precision() == Precision::float64 ? 1e-15 : 1e-6;
     // If refinement must follow anyway, the last shift goes to it early: plain CG is faster alone.
-    const double wanted = margin * options_.tolerance;
+    const double wanted = tolerance_margin * options_.tolerance;
     const std::vector<int> shared_iterations = multi_shift_cg(
-        ShiftedSystem(dirac_, lightest, x.sites).form(), x, b_.span, excess,
-        {std::max(wanted, floor), watcher_.has_stopped() ? 0 : options_.max_iterations, precision_,
-         wanted < floor ? 2 : 1, progress(1)});
+        ShiftedSystem(dirac_, lightest, x.sites).form(), x, b_.span(), excess,
+        {std::max(wanted, floor), watcher_.has_stopped() ? 0 : options_.max_iterations,
+         method_.precision(), wanted < floor ? 2 : 1, progress(1)});
 
     for (int k = 0; k < x.sources; ++k) {
       const FieldSpan solution = x.slice(k, 1);
       const ShiftedSystem system(dirac_, shifts[k], x.sites);
       reports[k] = refine(system.form(), solution, shared_iterations[k]);
-      assign(solution, coefficients(std::ldexp(1.0, exponent_)), solution);
+      b_.unscale(solution);
     }
   }
 
  private:
-  /// Iterations aim a little below the tolerance, so that rounding seldom costs another round.
-  static constexpr double margin = 0.9;
-
   /// For a method that counts residuals in this `unit`; empty if nobody is watching.
   Watcher::Callback progress(double unit) {
     if (!watcher_.is_watching()) return {};
@@ -85,34 +78,32 @@ class SourceSolve {
     };
   }
 
-  /// Leaves b - A x in r_, and returns its relative size; infinite where that is not a number.
+  /// Leaves b - A x in r_, and returns its relative size.
   double residual_of(LinearOperator& a, const FieldSpan& x) const {
     a.apply(r_.span, x, Dagger::no);
-    assign(r_.span, coefficients(1), b_.span, coefficients(-1), r_.span);
-    const double size = std::sqrt(norm2(r_.span)[0]) / source_norm_;
-    return std::isnan(size) ? HUGE_VAL : size;
+    return b_.make_residual(r_.span)[0];
   }
 
-  SourceReport refine(LinearOperator& a, const FieldSpan& x, int iterations) {
+  SourceReport refine(ReducedSystem& a, const FieldSpan& x, int iterations) {
     double residual = residual_of(a, x);
     if (!std::isfinite(residual)) {
       set_zero(x);
       residual = residual_of(a, x);
     }
-    Precision precision = precision_;
+    Method method = method_;
     while (residual > options_.tolerance) {
       if (iterations >= options_.max_iterations) {
         return {StopReason::iteration_limit, iterations, residual};
       }
       if (watcher_.has_stopped()) return {StopReason::interrupted, iterations, residual};
-      const double size = residual * source_norm_;
+      const double size = residual * b_.norm(0);
       if (!std::isnormal(size)) return {StopReason::breakdown, iterations, residual};
       assign(r_.span, coefficients(1 / size), r_.span);
       const KrylovGoal goal{
-          for_all_sources(std::max(margin * options_.tolerance / residual, 1e-15)),
-          for_all_sources(options_.max_iterations - iterations), precision,
-          progress(margin * options_.tolerance)};
-      const KrylovResult result = conjugate_gradient(a, trial_.span, r_.span, goal);
+          for_all_sources(std::max(tolerance_margin * options_.tolerance / residual, 1e-15)),
+          for_all_sources(options_.max_iterations - iterations), method.precision(),
+          progress(tolerance_margin * options_.tolerance)};
+      const KrylovResult result = method.run(a, trial_.span, r_.span, goal);
       iterations += result.iterations[0];
       assign(trial_.span, coefficients(1), x, coefficients(size), trial_.span);
 
@@ -122,30 +113,28 @@ class SourceSolve {
       if (reached < residual) assign(x, trial_.span);
       residual = std::min(residual, reached);
       if (!stuck || residual <= options_.tolerance) continue;
-      if (options_.precision != SolvePrecision::automatic || precision == Precision::float64) {
+      if (!method.fall_back()) {
         const bool broke = result.reason[0] == StopReason::breakdown || !std::isfinite(reached);
         return {broke ? StopReason::breakdown : StopReason::stagnated, iterations, residual};
       }
-      precision = Precision::float64;
       residual_of(a, x);
     }
     return {StopReason::converged, iterations, residual};
   }
 
   const StaggeredOperator& dirac_;
-  const MultiShiftOptions& options_;
+  const SolveOptions& options_;
   Watcher& watcher_;
-  Precision precision_;
-  int exponent_;
-  const FieldStorage b_, r_, trial_;
-  double source_norm_ = 0;
+  const Method method_;
+  const ScaledSource b_;
+  const FieldStorage r_, trial_;
   int reported_ = 0;  ///< iterations
 };
 
 void require_shifts(const StaggeredOperator& dirac, const std::vector<double>& shifts) {
   const LatticeState& lattice = dirac.lattice().state();
   constexpr int most_shifts = 1 << 10;
-  lattice.comm.require_shared("the number of shifts", {static_cast<double>(shifts.size())});
+  lattice.comm.require_shared("the number of shifts", {shifts.size()});
   require(!shifts.empty() && shifts.size() <= most_shifts, "a multi-shift solve takes 1 to ",
           most_shifts, " shifts, not ", shifts.size());
   for (const double shift : shifts) {
@@ -160,10 +149,9 @@ void require_shifts(const StaggeredOperator& dirac, const std::vector<double>& s
 SolveResult solve_multi_shift(const StaggeredOperator& dirac, const FermionField& source,
                               const std::vector<double>& shifts, const MultiShiftOptions& options) {
   const auto start = std::chrono::steady_clock::now();
-  require_problem(dirac, source,
-                  {.tolerance = options.tolerance,
-                   .max_iterations = options.max_iterations,
-                   .precision = options.precision});
+  const SolveOptions as_solve{options.tolerance, options.max_iterations, Solver::cg,
+                              options.precision};
+  require_problem(dirac, source, as_solve);
   require(source.shape().sites != Sites::all,
           "the source of a multi-shift solve must cover a single parity");
   require_shifts(dirac, shifts);
@@ -176,7 +164,7 @@ SolveResult solve_multi_shift(const StaggeredOperator& dirac, const FermionField
   Watcher watcher(dirac.lattice().state().comm, options.progress);
   for (int s = 0; s < source.shape().sources; ++s) {
     if (largest[s] == 0) continue;
-    SourceSolve(dirac, source.span().slice(s, 1), largest[s], options, watcher)
+    SourceSolve(dirac, source.span().slice(s, 1), as_solve, watcher)
         .run(x.span().slice(s * count, count), shifts,
              std::span(reports).subspan(s * count, count));
   }

@@ -7,6 +7,7 @@
 #include "multi_shift_cg.hpp"
 
 #include <cmath>
+#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/fields/detail/blas.hpp>
 #include <utility>
@@ -43,14 +44,15 @@ class MultiShiftCg {
     if (goal.precision == Precision::fixed16) {
       rough_p_.emplace("multi-shift direction in 16 bits", c, goal.precision);
       rough_ap_.emplace("multi-shift product in 16 bits", c, goal.precision);
-      // The operator takes its memory for 16 bits now, and not inside an iteration.
-      a.apply(rough_ap_->span, rough_p_->span, Dagger::no);
+      a.reserve(rough_p_->span);
     }
+    a.reserve(r_.span);
   }
 
   std::vector<int> run() {
     std::vector<int> iterations(shifts_.size());
     steps_.resize(systems_to_keep(0));
+    const Region region("plaqos::iterate_multi_shift_cg");
     for (int done = 1; !steps_.empty() && find_step(); ++done) {
       for (const ShiftedStep& step : steps_) iterations[step.system] = done;
       const bool is_stopped = goal_.progress && goal_.progress(done, residual_) == Progress::stop;

@@ -8,6 +8,11 @@ void NormalOperator::apply(const FieldSpan& out, const FieldSpan& in, Dagger /*d
   a_.apply(out, between, Dagger::no);
 }
 
+void NormalOperator::reserve(const FieldSpan& model) {
+  scratch_.like(model, model.sites);
+  a_.reserve(model);
+}
+
 // Of the two kinds of normal equations, these have the residual of the system that was posed, so
 // CG stops at the right moment.
 KrylovResult normal_conjugate_gradient(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,

@@ -10,6 +10,7 @@
 #include <plaqos/fields/detail/finite.hpp>
 
 #include "method.hpp"
+#include "scaled_source.hpp"
 #include "watcher.hpp"
 
 namespace plaqos {
@@ -27,20 +28,10 @@ class BatchSolve {
         watcher_(watcher),
         method_(options, dirac),
         x_(x),
-        b_("scaled source", x, Precision::float64),
+        b_(*x.lattice, source, Sites::all),
         r_("residual", x, Precision::float64),
         trial_("trial solution", x, Precision::float64) {
-    // Scaling by a power of two is exact, and brings any source into the range of single precision.
-    const PerSource<double> largest = largest_element(source);
-    for (int s = 0; s < x.sources; ++s) {
-      const int exponent = largest[s] > 0 ? std::clamp(std::ilogb(largest[s]), -1022, 1022) : 0;
-      scale_[s] = largest[s] > 0 ? std::ldexp(1.0, -exponent) : 0;
-      unscale_[s] = std::ldexp(1.0, exponent);
-    }
-    assign(b_.span.on(source.sites), scale_, source);
-    assign(x_, scale_, x_);
-    source_norm_ = norm2(b_.span);
-    for (double& norm : source_norm_) norm = std::sqrt(norm);
+    b_.scale(x_);
   }
 
   std::span<const SourceReport> run() {
@@ -55,21 +46,15 @@ class BatchSolve {
     for (int s = 0; s < x_.sources; ++s) {
       if (active_[s]) stop(s, StopReason::interrupted);
     }
-    assign(x_, unscale_, x_);
+    b_.unscale(x_);
     return {reports_.data(), static_cast<std::size_t>(x_.sources)};
   }
 
  private:
-  /// Leaves b - M x in r_, and returns its relative size; infinite where that is not a number.
+  /// Leaves b - M x in r_, and returns its relative size.
   PerSource<double> residual_of(const FieldSpan& x) {
     dirac_.apply(r_.span, x, Dagger::no);
-    assign(r_.span, coefficients(1), b_.span, coefficients(-1), r_.span);
-    PerSource<double> sizes = norm2(r_.span);
-    for (int s = 0; s < x.sources; ++s) {
-      if (source_norm_[s] > 0) sizes[s] = std::sqrt(sizes[s]) / source_norm_[s];
-      if (std::isnan(sizes[s])) sizes[s] = HUGE_VAL;
-    }
-    return sizes;
+    return b_.make_residual(r_.span);
   }
 
   Sites heavier_parity() const {
@@ -99,11 +84,10 @@ class BatchSolve {
       const double size = std::sqrt(c_norm2[s]);
       to_unit[s] = 1 / size;
       from_unit[s] = size;
-      // A little below what is needed, so that rounding seldom costs another round. A later round
-      // always gains something, even where the ratio of the residuals was misjudged.
-      const double needed = 0.9 * options_.tolerance * source_norm_[s] / system->residual_ratio();
-      goal.residual[s] =
-          std::min(needed / size, 0.9 * options_.tolerance / reports_[s].true_residual);
+      // A later round always gains something, even where the ratio of the residuals was misjudged.
+      const double aim = tolerance_margin * options_.tolerance;
+      const double needed = aim * b_.norm(s) / system->residual_ratio();
+      goal.residual[s] = std::min(needed / size, aim / reports_[s].true_residual);
       goal.residual[s] = std::clamp(goal.residual[s], 1e-15, 0.25);
       goal.max_iterations[s] = options_.max_iterations - reports_[s].iterations;
       iterations_before = std::max(iterations_before, reports_[s].iterations);
@@ -165,9 +149,8 @@ class BatchSolve {
   Watcher& watcher_;
   Method method_;
   const FieldSpan x_;
-  const FieldStorage b_, r_, trial_;
-  Coefficients scale_{}, unscale_{};
-  PerSource<double> source_norm_{};
+  const ScaledSource b_;
+  const FieldStorage r_, trial_;
   PerSource<bool> active_{};
   PerSource<SourceReport> reports_{};
 };

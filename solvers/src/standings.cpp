@@ -72,6 +72,13 @@ Progress Standings::report_progress() {
   return answer_;
 }
 
+void reserve_for(LinearOperator& a, const FieldSpan& c, Precision precision) {
+  FieldSpan rounded = c;
+  rounded.precision = precision;
+  a.reserve(c);
+  a.reserve(rounded);
+}
+
 PerSource<double> compute_residual(LinearOperator& a, const FieldSpan& r, const FieldSpan& y,
                                    const FieldSpan& c) {
   a.apply(r, y, Dagger::no);

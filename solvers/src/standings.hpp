@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/portable.hpp>
 #include <plaqos/solvers/detail/krylov.hpp>
 
@@ -40,7 +41,7 @@ struct Standing {
 class Standings {
  public:
   /// An update is due once the residual is `update_after_fall` times its peak since the last one.
-  Standings(const KrylovGoal& goal, const FieldSpan& c, double update_after_fall);
+  Standings(const KrylovGoal& goal, const FieldSpan& c, double update_after_fall = 1e-2);
 
   bool is_active(int source) const { return states_[source].active; }
   bool any_active() const;
@@ -70,6 +71,9 @@ class Standings {
   Progress answer_ = Progress::go_on;
   PerSource<Standing> states_{};
 };
+
+/// Has `a` take its memory for iterations on `c` in `precision`, and for their reliable updates.
+void reserve_for(LinearOperator& a, const FieldSpan& c, Precision precision);
 
 /// r = c - A y in double precision; returns |r|².
 PerSource<double> compute_residual(LinearOperator& a, const FieldSpan& r, const FieldSpan& y,

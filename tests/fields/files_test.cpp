@@ -140,6 +140,10 @@ TEST_F(Files, NpyHoldsTheWholeLatticeInCOrder) {
   write_npy(path, to_gauge(lattice, links));
   expect_array(sites + ", 4, 3, 3", links);
   EXPECT_EQ(difference(gather(read_npy_gauge(path, lattice)), links), 0);
+  EXPECT_ERROR(read_npy_momenta(path, lattice), "file': momenta must be traceless");
+  const MomentumField momenta = random_momenta(lattice, 1);
+  write_npy(path, momenta);
+  EXPECT_EQ(read_npy_momenta(path, lattice).export_sites(), momenta.export_sites());
 
   const Values spinors = oracle::random_numbers(2 * 12 * box.volume(), 2);
   write_npy(path, to_field(lattice, spinors, {FermionKind::wilson, 2, Sites::odd}));

@@ -46,12 +46,12 @@ LevelField restricted(const Transfer& p, const LevelField& x) {
 
 /// M x, or X⁻¹ M x.
 LevelField applied(const LevelOperator& op, const LevelField& x,
-                   Coarsened form = Coarsened::plain) {
+                   CoarseForm form = CoarseForm::plain) {
   LevelField result = zero_like(op.shape(), x.span.sources);
   for (int part = 0; part < op.shape().parts; ++part) {
     op.hop(result.span.on(part), 1, x.span.on(op.shape().other(part)), 1, x.span.on(part));
   }
-  if (form == Coarsened::plain) op.apply_site_term(Power::term, result.span, result.span);
+  if (form == CoarseForm::plain) op.apply_site_term(Power::term, result.span, result.span);
   return result;
 }
 
@@ -86,8 +86,8 @@ Coordinates block_within(const LevelShape& shape, Coordinates most) {
 }
 
 CoarseOperator coarsen(const LevelOperator& fine, const Transfer& p,
-                       Coarsened form = Coarsened::plain, Precision precision = Precision::float32,
-                       const SiteShift& shift = {}) {
+                       CoarseForm form = CoarseForm::plain,
+                       Precision precision = Precision::float32, const SiteShift& shift = {}) {
   return {std::make_shared<CoarseLinks>(fine, p, form, precision), shift};
 }
 
@@ -114,7 +114,7 @@ void expect_isometry(const Transfer& p, int sources) {
 
 /// Coarsens once for each block, and checks each level.
 void expect_galerkin(const LevelOperator& fine, std::span<const Coordinates> blocks, int vectors,
-                     Coarsened form, Precision precision = Precision::float32) {
+                     CoarseForm form, Precision precision = Precision::float32) {
   if (blocks.empty()) return;
   const Coordinates block = block_within(fine.shape(), blocks.front());
   SCOPED_TRACE(text("level ", fine.shape().depth, ", block ", comma_list(block)));
@@ -146,10 +146,10 @@ TEST(Coarse, OperatorIsTheGalerkinProductOnEachLevel) {
   const Finest fine(make_lattice(), twisted);
   const std::vector<Coordinates> even_odd{{2, 1, 3, 1}, {1, 1, 1, 3}, {2, 2, 1, 1}};
   const std::vector<Coordinates> odd_extents{{1, 2, 2, 3}, {2, 1, 1, 1}};
-  expect_galerkin(fine.level, even_odd, 4, Coarsened::plain);
-  expect_galerkin(fine.level, even_odd, 3, Coarsened::preconditioned, Precision::fixed16);
-  expect_galerkin(fine.level, odd_extents, 3, Coarsened::plain, Precision::fixed16);
-  expect_galerkin(fine.level, odd_extents, 4, Coarsened::preconditioned);
+  expect_galerkin(fine.level, even_odd, 4, CoarseForm::plain);
+  expect_galerkin(fine.level, even_odd, 3, CoarseForm::preconditioned, Precision::fixed16);
+  expect_galerkin(fine.level, odd_extents, 3, CoarseForm::plain, Precision::fixed16);
+  expect_galerkin(fine.level, odd_extents, 4, CoarseForm::preconditioned);
 }
 
 TEST(CoarseAlone, EveryActionAndASiteForABlock) {
@@ -159,7 +159,7 @@ TEST(CoarseAlone, EveryActionAndASiteForABlock) {
                                        {.kappa = 0.12, .csw = 1.2},
                                        {.kappa = 0.12, .mu = -0.2},
                                        twisted}) {
-    for (const Coarsened form : {Coarsened::plain, Coarsened::preconditioned}) {
+    for (const CoarseForm form : {CoarseForm::plain, CoarseForm::preconditioned}) {
       expect_galerkin(Finest(lattice, options).level, single_sites, 5, form);
     }
   }
@@ -171,7 +171,7 @@ TEST(CoarseAlone, AnyNumberOfTestVectors) {
   const std::vector<Coordinates> blocks{{2, 2, 2, 2}};
   for (const int vectors : {1, 7, 24, 70}) {
     SCOPED_TRACE(vectors);
-    expect_galerkin(fine.level, blocks, vectors, Coarsened::plain);
+    expect_galerkin(fine.level, blocks, vectors, CoarseForm::plain);
   }
 }
 
@@ -196,7 +196,7 @@ TEST(Coarse, DynamicInverseGivesTheOperatorOfTheStoredOne) {
     const Finest fine(lattice, options);
     const LevelShape& shape = fine.level.shape();
     const Transfer p = random_transfer(shape, block_within(shape, {2, 2, 3, 3}), 4);
-    return applied(coarsen(fine.level, p, Coarsened::preconditioned), random_on(p.coarse(), 1));
+    return applied(coarsen(fine.level, p, CoarseForm::preconditioned), random_on(p.coarse(), 1));
   };
   EXPECT_LT(distance(result_with(CloverInverse::dynamic), result_with(CloverInverse::stored)),
             single_rounding);
@@ -208,7 +208,7 @@ TEST(Coarse, ShiftsAreMassesAndKeepGamma5Hermiticity) {
   const LevelShape& shape = fine.level.shape();
   const Transfer p = random_transfer(shape, block_within(shape, {2, 1, 3, 3}), 6);
   const auto links =
-      std::make_shared<CoarseLinks>(fine.level, p, Coarsened::plain, Precision::float32);
+      std::make_shared<CoarseLinks>(fine.level, p, CoarseForm::plain, Precision::float32);
   const CoarseOperator plus(links, {}), minus(links, {.mu = -2 * twisted.mu});
 
   // M(mu)† = gamma_5 M(-mu) gamma_5, on this level and on the next.

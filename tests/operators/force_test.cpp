@@ -13,9 +13,6 @@ using enum LinkFormat;
 using oracle::Box;
 using oracle::combined;
 
-const BoundaryPhases twisted{std::polar(1.0, 0.3), -1.0, std::polar(1.0, -2.1),
-                             std::polar(1.0, 1.2)};
-
 /// On rough links this acts on a good part of them, so every test of it reaches the rare branch.
 constexpr double wide_filter = 2e-3;
 
@@ -103,7 +100,8 @@ TEST(Force, IsTheSlopeOfTheActionOnRoughLinks) {
 TEST(Force, AgreesWithOneRank) {
   const Lattice lattice = make_lattice();
   const Problem problem = rough_problem(lattice);
-  HisqForceOptions options{.boundary = twisted, .link_format = reals18, .filter = wide_filter};
+  HisqForceOptions options{
+      .boundary = twisted_boundary, .link_format = reals18, .filter = wide_filter};
   const Outcome expected = force_of(Lattice(lattice.extents(), MPI_COMM_SELF), problem, options);
   ASSERT_GT(expected.report.filtered_links, 20);
   EXPECT_NEAR(expected.report.norm / oracle::norm(expected.force), 1, 1e-13);
@@ -165,7 +163,7 @@ TEST(ForceAlone, MatchesThePathByPathOracleWithAndWithoutTheFilter) {
   const Lattice lattice = make_lattice({4, 2, 2, 6});
   const Problem problem = rough_problem(lattice);
   for (const double filter : {0.0, wide_filter}) {
-    const HisqForceOptions options{.boundary = twisted, .filter = filter};
+    const HisqForceOptions options{.boundary = twisted_boundary, .filter = filter};
     const Outcome outcome = force_of(lattice, problem, options);
     const auto action = linearised(Box{lattice.extents()}, problem, options);
     EXPECT_EQ(outcome.report.filtered_links, action.filtered_links());
@@ -178,12 +176,10 @@ TEST(ForceAlone, AgreesForEverySetOfHalos) {
   const Coordinates extents{4, 2, 6, 4};
   const Lattice plain(extents, MPI_COMM_SELF);
   const Problem problem = rough_problem(plain);
-  const HisqForceOptions options{.boundary = twisted, .filter = wide_filter};
+  const HisqForceOptions options{.boundary = twisted_boundary, .filter = wide_filter};
   const Values expected = force_of(plain, problem, options).force;
   for (int set = 1; set < 16; ++set) {
-    LatticeOptions halos;
-    for (int mu = 0; mu < 4; ++mu) halos.force_halo[mu] = (set >> mu) % 2 == 1;
-    const Lattice lattice(extents, MPI_COMM_SELF, halos);
+    const Lattice lattice = lattice_with_halos(extents, set);
     EXPECT_LT(difference(force_of(lattice, problem, options).force, expected), 1e-13) << set;
   }
 }

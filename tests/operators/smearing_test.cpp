@@ -90,9 +90,7 @@ TEST(SmearingAlone, EverySetOfHaloDirections) {
   const auto expected =
       oracle::hisq_links({extents}, gather(random_gauge(Lattice(extents), 1, 0.5)), 0);
   for (int set = 1; set < 16; ++set) {
-    const Lattice lattice(
-        extents, MPI_COMM_SELF,
-        {.force_halo = {(set & 1) != 0, (set & 2) != 0, (set & 4) != 0, (set & 8) != 0}});
+    const Lattice lattice = lattice_with_halos(extents, set);
     expect_links(hisq_links(random_gauge(lattice, 1, 0.5)), expected, 1e-12);
   }
 }

@@ -15,9 +15,6 @@ using enum LinkFormat;
 using oracle::Box;
 using oracle::combined;
 
-const BoundaryPhases twisted{std::polar(1.0, 0.3), -1.0, std::polar(1.0, -2.1),
-                             std::polar(1.0, 1.2)};
-
 // Fat links that are not unitary, and long links that are U(3) times a negative scale.
 oracle::StaggeredLinks random_improved_links(const Box& box) {
   Values naik = oracle::random_su3(4 * box.volume(), 2);
@@ -59,7 +56,7 @@ TEST(StaggeredHop, OneLinkMatchesOracleInEveryFormat) {
   const Lattice lattice = make_lattice();
   const Values links = oracle::random_su3(4 * lattice.volume(), 1);
   for (const LinkFormat format : {reals18, reals12, reals8}) {
-    for (const BoundaryPhases& boundary : {antiperiodic_time, twisted}) {
+    for (const BoundaryPhases& boundary : {antiperiodic_time, twisted_boundary}) {
       const Staggered dirac(to_gauge(lattice, links),
                             {.boundary = boundary, .link_format = format});
       EXPECT_EQ(dirac.link_format(), format);
@@ -72,7 +69,7 @@ TEST(StaggeredHop, ImprovedMatchesOracleInEveryFormat) {
   const Lattice lattice = make_lattice();
   const auto links = random_improved_links({lattice.extents()});
   for (const LinkFormat format : {reals18, reals13, reals9}) {
-    for (const BoundaryPhases& boundary : {antiperiodic_time, twisted}) {
+    for (const BoundaryPhases& boundary : {antiperiodic_time, twisted_boundary}) {
       const auto dirac = improved(lattice, links, {.boundary = boundary, .link_format = format});
       EXPECT_EQ(dirac.link_format(), format);
       expect_oracle(dirac, links, boundary);
@@ -95,7 +92,8 @@ TEST(StaggeredHop, ShortAndUnequalExtents) {
   for (const Coordinates& extents : {Coordinates{2, 2, 2, 2}, {6, 10, 4, 14}, {12, 8, 2, 2}}) {
     const Lattice lattice = make_lattice(extents);
     const auto links = random_improved_links({lattice.extents()});
-    expect_oracle(improved(lattice, links, {.boundary = twisted}), links, twisted);
+    expect_oracle(improved(lattice, links, {.boundary = twisted_boundary}), links,
+                  twisted_boundary);
   }
 }
 
@@ -103,10 +101,9 @@ TEST(StaggeredHopAlone, EverySetOfHaloDirections) {
   const Box box{{4, 6, 2, 8}};
   const auto links = random_improved_links(box);
   for (int set = 1; set < 16; ++set) {
-    const Lattice lattice(
-        box.extents, MPI_COMM_SELF,
-        {.force_halo = {(set & 1) != 0, (set & 2) != 0, (set & 4) != 0, (set & 8) != 0}});
-    expect_oracle(improved(lattice, links, {.boundary = twisted}), links, twisted);
+    const Lattice lattice = lattice_with_halos(box.extents, set);
+    expect_oracle(improved(lattice, links, {.boundary = twisted_boundary}), links,
+                  twisted_boundary);
   }
 }
 
@@ -154,7 +151,8 @@ TEST(StaggeredHop, DaggerAxpyFullAndSchurForms) {
 
 TEST(StaggeredHop, IsAntiHermitian) {
   const Lattice lattice = make_lattice();
-  const Hisq dirac(random_gauge(lattice, 1, 0.5), {.naik_epsilon = -0.2, .boundary = twisted});
+  const Hisq dirac(random_gauge(lattice, 1, 0.5),
+                   {.naik_epsilon = -0.2, .boundary = twisted_boundary});
   const FermionField v = random_field(lattice, 2), w = random_field(lattice, 3);
   FermionField dv(lattice), dw(lattice);
   dirac.hop(dv, v);
@@ -252,6 +250,27 @@ TEST(StaggeredHop, HisqKeepsItsOwnLinksWhateverIsBuiltLater) {
     EXPECT_GT(difference(hopped(other_epsilon, v, precision), expected), 1e-3);
     EXPECT_EQ(difference(hopped(old_operator, v, precision), expected), 0);
   }
+}
+
+TEST(StaggeredHop, AnotherMassKeepsTheClassAndMatchesAFreshOperator) {
+  const GaugeField gauge = random_gauge(make_lattice({2, 2, 2, 4}), 1, 0.5);
+  const FermionField in = random_field(gauge.lattice(), 2);
+  const auto applied = [&](const DiracOperator& dirac) {
+    FermionField out = in;
+    dirac.apply(out, in);
+    return gather(out);
+  };
+  const auto check = [&]<class Operator>(Operator dirac, const Operator& heavier) {
+    const Values before = applied(dirac);
+    dirac = dirac.with_mass(heavier.mass());
+    EXPECT_EQ(applied(dirac), applied(heavier));
+    EXPECT_NE(applied(dirac), before);
+    EXPECT_EQ(applied(dirac.with_mass(0)), before);
+  };
+  check(Staggered(gauge, {}), Staggered(gauge, {.mass = 0.3}));
+  check(Hisq(gauge, {}), Hisq(gauge, {.mass = 0.3}));
+  const ImprovedLinks links = asqtad_links(gauge);
+  check(ImprovedStaggered(links, {}), ImprovedStaggered(links, {.mass = 0.3}));
 }
 
 TEST(StaggeredHop, LongLinksWithANaikEpsilonSurviveCompression) {

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <numbers>
+#include <plaqos/fields/detail/blas.hpp>
 #include <thread>
 
 namespace plaqos::test {
@@ -16,8 +17,6 @@ using oracle::WilsonMatrix;
 
 constexpr Coordinates small{4, 2, 2, 6};
 constexpr std::array both_inverses{CloverInverse::stored, CloverInverse::dynamic};
-const BoundaryPhases twisted_boundary{std::polar(1.0, 0.3), -1.0, std::polar(1.0, -2.1),
-                                      std::polar(1.0, 1.2)};
 
 using Method = void (Wilson::*)(FermionField&, const FermionField&, Dagger) const;
 
@@ -188,9 +187,7 @@ TEST(WilsonAlone, ShortAndUnequalExtentsSkipNoSite) {
 
 TEST(WilsonAlone, EverySetOfHaloDirections) {
   for (int set = 1; set < 16; ++set) {
-    const auto [lattice, box, links, gauge] = RandomLinks(
-        Lattice({4, 6, 2, 4}, MPI_COMM_SELF,
-                {.force_halo = {(set & 1) != 0, (set & 2) != 0, (set & 4) != 0, (set & 8) != 0}}));
+    const auto [lattice, box, links, gauge] = RandomLinks(lattice_with_halos({4, 6, 2, 4}, set));
     expect_oracle({gauge, with(twisted_clover, &WilsonOptions::boundary, twisted_boundary)}, links);
   }
 }
@@ -439,6 +436,13 @@ TEST(Wilson, ChangedParametersMatchAFreshOperator) {
     expect_fresh(first.with_mu(0), with(options, &WilsonOptions::mu, 0));
     expect_fresh(first.with_epsilon(0.1), with(options, &WilsonOptions::epsilon, 0.1));
     expect_fresh(first.with_mu(-1).with_epsilon(0).with_mu(options.mu).with_epsilon({}), options);
+
+    const Values v = random_spinors(first);
+    const Values before = applied(first, &Wilson::apply, v);
+    const WilsonOptions other_csw = with(options, &WilsonOptions::csw, 0.5);
+    expect_oracle({gauge, other_csw}, gather(gauge));
+    EXPECT_EQ(applied({gauge, options}, &Wilson::apply, v), before);
+    expect_fresh(first, options);
   }
 }
 
@@ -459,8 +463,9 @@ TEST(Wilson, AlternatingWithHisqWithOneRankDelayed) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
     operators[i % 2].apply_schur(out[i % 6], in[i % 6]);
-    axpby(1, out[i % 6], 1, drift[i % 6]);
-    axpby(-1, first[i % 6], 1, drift[i % 6]);
+    const detail::FieldSpan sum = drift[i % 6].span();
+    assign(sum, detail::coefficients(1), out[i % 6].span(), detail::coefficients(1), sum);
+    assign(sum, detail::coefficients(-1), first[i % 6].span(), detail::coefficients(1), sum);
   }
   for (const FermionField& field : drift) EXPECT_EQ(norm2(field)[0], 0);
 }

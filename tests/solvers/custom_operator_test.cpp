@@ -90,6 +90,22 @@ TEST(CustomOperatorAlone, EveryMethodAndPrecisionOnManySources) {
   }
 }
 
+TEST(CustomOperatorAlone, TheMapGetsFieldsOfJustTheSourcesInUse) {
+  const Lattice lattice = make_lattice({2, 2, 2, 2});
+  std::vector<FermionField> kept;
+  const CustomOperator doubling(lattice, [&](FermionField& out, const FermionField& in) {
+    axpby(2, in, 0, out);
+    kept.push_back(in);
+  });
+  for (const int sources : {5, 2, 4, 7, 1}) {
+    const FermionField in = random_field(lattice, sources, {.sources = sources});
+    FermionField out(lattice, in.shape());
+    doubling.apply(out, in);
+    EXPECT_EQ(gather(kept.back()), gather(in));
+    EXPECT_EQ(gather(out), combined(2, gather(in), 0, gather(in)));
+  }
+}
+
 TEST(CustomOperatorAlone, OneWithoutAnAdjointAvoidsOrRefusesCg) {
   const Problem problem;
   const StaggeredOperator heavy = problem.massless.with_mass(1);

@@ -54,6 +54,12 @@ Lattice make_lattice(Coordinates at_least) {
   return Lattice(at_least, MPI_COMM_WORLD, requested_options());
 }
 
+Lattice lattice_with_halos(const Coordinates& extents, int set) {
+  LatticeOptions options;
+  for (int mu = 0; mu < 4; ++mu) options.force_halo[mu] = (set >> mu) % 2 == 1;
+  return Lattice(extents, MPI_COMM_SELF, options);
+}
+
 Values local_part(const Lattice& lattice, const Values& global, int blocks) {
   Values local(global.size() / (lattice.volume() / lattice.local_volume()));
   for_each_local(lattice, local.size(), blocks,

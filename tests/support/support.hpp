@@ -27,6 +27,9 @@ LatticeOptions options_for(const Coordinates& extents);
 /// odd local extents, and ones under three, on most grids.
 Lattice make_lattice(Coordinates at_least = {4, 2, 6, 6});
 
+/// On this rank alone, with a halo in direction mu if bit mu of `set` is 1.
+Lattice lattice_with_halos(const Coordinates& extents, int set);
+
 GaugeField to_gauge(const Lattice& lattice, const Values& global);
 FermionField to_field(const Lattice& lattice, const Values& global, const FieldShape& shape = {});
 Values gather(const GaugeField& gauge);
@@ -47,6 +50,9 @@ inline constexpr std::array all_precisions{Precision::float64, Precision::float3
                                            Precision::fixed16};
 inline constexpr std::array all_solve_precisions{
     SolvePrecision::double_only, SolvePrecision::double_single, SolvePrecision::double_half};
+
+inline const BoundaryPhases twisted_boundary{std::polar(1.0, 0.3), -1.0, std::polar(1.0, -2.1),
+                                             std::polar(1.0, 1.2)};
 
 /// The message of the plaqos::Error that `action` throws, or "no error".
 std::string error_of(const std::function<void()>& action);

@@ -26,6 +26,10 @@ void start_kokkos(int rank_on_node) { initialize_kokkos(rank_on_node); }
 
 void stop_kokkos() { Kokkos::finalize(); }
 
+Region::Region(const char* label) { Kokkos::Profiling::pushRegion(label); }
+
+Region::~Region() { Kokkos::Profiling::popRegion(); }
+
 #if defined(KOKKOS_ENABLE_CUDA)
 
 bool runs_on_gpu() { return true; }

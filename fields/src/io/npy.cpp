@@ -3,6 +3,7 @@
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/fields/npy.hpp>
 
+#include "assign_momenta.hpp"
 #include "file_part.hpp"
 #include "npy_header.hpp"
 #include "site_staging.hpp"
@@ -118,8 +119,6 @@ class ArrayReader {
   NpyHeader header_{};
 };
 
-}  // namespace
-
 void write_npy_matrices(const std::string& path, const MatrixField& field) {
   const SourceShape shape = shape_of(field);
   naming_file("write", path, [&] {
@@ -143,6 +142,7 @@ void read_npy_matrices(const std::string& path, const MatrixField& field) {
   });
 }
 
+}  // namespace
 }  // namespace detail
 
 using namespace detail;
@@ -189,6 +189,13 @@ GaugeField read_npy_gauge(const std::string& path, const Lattice& lattice) {
   const MatrixField links(lattice, "gauge field");
   read_npy_matrices(path, links);
   return GaugeField(links);
+}
+
+MomentumField read_npy_momenta(const std::string& path, const Lattice& lattice) {
+  const GaugeField matrices = read_npy_gauge(path, lattice);
+  MomentumField momenta(lattice);
+  naming_file("read", path, [&] { assign_momenta(momenta, matrices.links()); });
+  return momenta;
 }
 
 }  // namespace plaqos

@@ -130,8 +130,7 @@ using namespace detail;
 GaugeFile read_gauge_file(const std::string& path, MPI_Comm comm, const ReadOptions& options) {
   const Communicator ranks(comm);
   return naming_file("read", path, [&] {
-    ranks.require_shared("the read options", {1.0 * static_cast<int>(options.links),
-                                              1.0 * static_cast<int>(options.on_mismatch)});
+    ranks.require_shared("the read options", {options.links, options.on_mismatch});
     std::optional<SharedFile> file;
     std::vector<GaugeHeader> headers;
     ranks.agree([&] {
@@ -144,8 +143,7 @@ GaugeFile read_gauge_file(const std::string& path, MPI_Comm comm, const ReadOpti
       return stated ? static_cast<double>(std::bit_cast<std::uint64_t>(*stated)) : -1.0;
     };
     ranks.require_shared(
-        "the file", {static_cast<double>(headers.size()), 1.0 * static_cast<int>(header.format),
-                     header.checksum ? 1.0 * sums[0] : -1.0, 1.0 * sums[1],
+        "the file", {headers.size(), header.format, header.checksum.has_value(), sums[0], sums[1],
                      fingerprint(header.plaquette), fingerprint(header.link_trace)});
     return headers.size() == 1 ? read_as(*file, header, ranks, options)
                                : read_either(*file, headers, ranks, options);

@@ -45,9 +45,8 @@ GaugeHeader header_for(const MatrixField& links, const WriteOptions& options) {
 
 void write_links(const std::string& path, const MatrixField& links, const WriteOptions& options) {
   const Communicator& comm = links.lattice().state().comm;
-  comm.require_shared("the format and precision",
-                      {1.0 * static_cast<int>(options.format),
-                       options.precision ? 1.0 * static_cast<int>(*options.precision) : -1.0});
+  comm.require_shared("the format and precision", {options.format, options.precision.has_value(),
+                                                   options.precision.value_or(Precision::float64)});
   GaugeHeader header = header_for(links, options);
   const std::int64_t data_end = header.data_offset + header.data_bytes();
   OutputFile output(comm, path, data_end + std::ssize(frame(header).after));

@@ -2,6 +2,7 @@
 // through the host, a bounded piece at a time.
 
 #include <optional>
+#include <plaqos/core/detail/launch.hpp>
 #include <plaqos/fields/detail/matrix_access.hpp>
 #include <plaqos/fields/detail/site_finder.hpp>
 

@@ -1,5 +1,5 @@
 #include <plaqos/fields/detail/blas.hpp>
-#include <plaqos/fields/detail/vector_access.hpp>
+#include <plaqos/fields/detail/each_vector.hpp>
 
 namespace plaqos::detail {
 namespace {

@@ -1,5 +1,6 @@
 // What reads or writes a fermion field site by site.
 
+#include <plaqos/comm/detail/reduce.hpp>
 #include <plaqos/core/detail/site_random.hpp>
 #include <plaqos/fields/algebra.hpp>
 #include <plaqos/fields/detail/site_finder.hpp>
@@ -139,8 +140,7 @@ FermionField random_field(const Lattice& lattice, std::uint64_t seed, const Fiel
 
 FermionField point_source(const Lattice& lattice, FermionKind kind, const Coordinates& site) {
   const Geometry& geometry = lattice.state().geometry;
-  lattice.state().comm.require_shared("the site of a point source",
-                                      {1.0 * site[0], 1.0 * site[1], 1.0 * site[2], 1.0 * site[3]});
+  lattice.state().comm.require_shared("the site of a point source", site);
   Coordinates local{};
   bool is_here = true;
   for (int mu = 0; mu < 4; ++mu) {

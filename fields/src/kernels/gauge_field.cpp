@@ -1,6 +1,5 @@
-#include <plaqos/comm/detail/reduce.hpp>
 #include <plaqos/core/detail/site_random.hpp>
-#include <plaqos/fields/detail/matrix_access.hpp>
+#include <plaqos/fields/detail/each_link.hpp>
 #include <plaqos/fields/gauge_field.hpp>
 
 #include "gauge_means.hpp"
@@ -12,40 +11,34 @@ namespace {
 
 using Matrix = ColourMatrix<double>;
 
-struct SetUnitLinks {
-  HaloBox box;
+struct SetUnitLink {
   Matrices<double> u;
 
-  PLAQOS_INLINE void operator()(int lexicographic) const {
-    for (int mu = 0; mu < 4; ++mu) u.store(mu, box.site(lexicographic), Matrix::identity());
+  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
+    u.store(mu, box.site(lexicographic), Matrix::identity());
   }
 };
 
-struct SetRandomLinks {
-  HaloBox box;
+struct SetRandomLink {
   Matrices<double> u;
   std::uint64_t seed;
   double roughness;
 
-  PLAQOS_INLINE void operator()(int lexicographic) const {
+  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
     const Coordinates x = box.geometry.coordinates(lexicographic);
-    for (int mu = 0; mu < 4; ++mu) {
-      SiteRandom random(seed, RandomUse::gauge, box.geometry.global_lexicographic(x), mu);
-      Matrix link = Matrix::identity();
-      for (int row = 0; row < 2; ++row)
-        link[row] = link[row] + roughness * random.gaussian_vector();
-      u.store(mu, box.site(x), reunitarised(link));
-    }
+    SiteRandom random(seed, RandomUse::gauge, box.geometry.global_lexicographic(x), mu);
+    Matrix link = Matrix::identity();
+    for (int row = 0; row < 2; ++row) link[row] = link[row] + roughness * random.gaussian_vector();
+    u.store(mu, box.site(x), reunitarised(link));
   }
 };
 
-struct Reunitarise {
-  HaloBox box;
+struct ReunitariseLink {
   Matrices<double> u;
 
-  PLAQOS_INLINE void operator()(int lexicographic) const {
+  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
     const int site = box.site(lexicographic);
-    for (int mu = 0; mu < 4; ++mu) u.store(mu, site, reunitarised(u(mu, site)));
+    u.store(mu, site, reunitarised(u(mu, site)));
   }
 };
 
@@ -99,12 +92,6 @@ struct LinkTraceTerms {
   }
 };
 
-template <class Kernel, class... Arguments>
-void update_links(const char* label, const MatrixField& links, Arguments... arguments) {
-  const HaloBox box = halo_box(links);
-  launch(links.lattice().queue(), label, box.geometry.volume, Kernel{box, links, arguments...});
-}
-
 template <template <class> class Terms>
 double mean_over_sites(const char* label, const MatrixField& links, Precision precision) {
   const HaloBox box = halo_box(links);
@@ -132,7 +119,7 @@ double mean_link_trace(const MatrixField& links, Precision precision) {
 using namespace detail;
 
 GaugeField::GaugeField(const Lattice& lattice) : links_(lattice, "gauge field") {
-  update_links<SetUnitLinks>("plaqos::unit_links", links_);
+  for_each_link("plaqos::unit_links", lattice, SetUnitLink{links_});
 }
 
 void GaugeField::import_sites(std::span<const std::complex<double>> values) {
@@ -153,12 +140,12 @@ std::vector<std::complex<double>> GaugeField::export_sites() const {
 GaugeField random_gauge(const Lattice& lattice, std::uint64_t seed, double roughness) {
   lattice.state().comm.require_shared("the roughness", {roughness});
   const MatrixField links(lattice, "gauge field");
-  update_links<SetRandomLinks>("plaqos::random_links", links, seed, roughness);
+  for_each_link("plaqos::random_links", lattice, SetRandomLink{links, seed, roughness});
   return GaugeField(links);
 }
 
 void reunitarise(GaugeField& gauge) {
-  update_links<Reunitarise>("plaqos::reunitarise", gauge.links());
+  for_each_link("plaqos::reunitarise", gauge.lattice(), ReunitariseLink{gauge.links()});
 }
 
 double plaquette(const GaugeField& gauge) {

@@ -5,7 +5,7 @@
 #include <plaqos/core/detail/launch.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/core/detail/site_random.hpp>
-#include <plaqos/fields/detail/matrix_access.hpp>
+#include <plaqos/fields/detail/staples.hpp>
 #include <plaqos/fields/gauge_file.hpp>
 #include <plaqos/fields/heat_bath.hpp>
 
@@ -87,24 +87,10 @@ struct UpdateLinks {
   std::uint64_t seed;
   std::uint32_t sweep;
 
-  /// The sum of the six paths that close a plaquette with U_mu(x), from x + mu back to x.
-  PLAQOS_INLINE Matrix staples(int lexicographic, int site) const {
-    const int ahead = site + box.steps(lexicographic, mu).up;
-    Matrix sum{};
-    for (int turn = 1; turn < 4; ++turn) {
-      const int nu = (mu + turn) % 4;
-      const HaloBox::Steps steps = box.steps(lexicographic, nu);
-      sum = multiply_add(u(nu, ahead), adjoint(u(nu, site) * u(mu, site + steps.up)), sum);
-      sum = multiply_add(adjoint(u(mu, site + steps.down) * u(nu, ahead + steps.down)),
-                         u(nu, site + steps.down), sum);
-    }
-    return sum;
-  }
-
   template <class Step>
   PLAQOS_INLINE void update(int lexicographic, Step step) const {
     const int site = box.site(lexicographic);
-    const Matrix closing = adjoint(staples(lexicographic, site));
+    const Matrix closing = plaquette_staples(box, u, lexicographic, mu);
     Matrix link = u(mu, site);
     PLAQOS_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -150,10 +136,8 @@ void update_all(const MatrixField& links, const HeatBathOptions& options, int sw
 
 void check(const MatrixField& links, const HeatBathOptions& options) {
   links.lattice().state().comm.require_shared(
-      "the heat-bath options",
-      {options.beta, static_cast<double>(options.seed >> 32),
-       static_cast<double>(options.seed & 0xFFFFFFFFU), 1.0 * options.sweeps,
-       1.0 * options.over_relaxations, 1.0 * options.first_sweep});
+      "the heat-bath options", {options.beta, options.seed >> 32, options.seed & 0xFFFFFFFFU,
+                                options.sweeps, options.over_relaxations, options.first_sweep});
   require(options.beta >= 0 && options.beta <= 1e6, "beta must lie between 0 and 1e6, not ",
           options.beta);
   require(options.sweeps >= 0 && options.over_relaxations >= 0 && options.first_sweep >= 0,

@@ -1,6 +1,5 @@
 #include <plaqos/comm/detail/exchange.hpp>
-#include <plaqos/comm/detail/reduce.hpp>
-#include <plaqos/fields/detail/matrix_access.hpp>
+#include <plaqos/fields/detail/each_link.hpp>
 
 #include "site_staging.hpp"
 
@@ -55,8 +54,7 @@ void exchange_layers(const MatrixField& field, int mu) {
            CopyLayers<Real>{field, buffer, field.count(), layer_sites, box.stride[mu],
                             box.extent[mu], way});
   };
-  exchange.start([&](const Queue& queue) { copy(queue, exchange.outgoing(), Way::out); });
-  exchange.finish();
+  exchange.run([&](const Queue& queue) { copy(queue, exchange.outgoing(), Way::out); });
   copy(lattice.queue, exchange.incoming(), Way::in);
 }
 
@@ -88,29 +86,30 @@ void copy_sites(const MatrixField& field, const SiteStaging& staging, int first_
 }
 
 struct ExtremeTerms {
-  HaloBox box;
-  Matrices<double> field;
+  Matrices<double> links;
 
-  PLAQOS_INLINE std::array<double, 4> operator()(int /*segment*/, int i) const {
-    const int volume = box.geometry.volume;
-    const ColourMatrix<double> u = field(i / volume, box.site(i % volume));
+  PLAQOS_INLINE std::array<double, 4> operator()(const HaloBox& box, int lexicographic,
+                                                 int mu) const {
+    const ColourMatrix<double> u = links(mu, box.site(lexicographic));
     return {largest_part(u[0], largest_part(u[1], largest_part(u[2]))), norm2(u) / 3,
             norm2(u * adjoint(u) - ColourMatrix<double>::identity()),
             norm2(determinant(u) - Complex<double>{1, 0})};
   }
 };
 
-struct ShiftLinks {
-  HaloBox box;
-  Matrices<double> out, in;
+template <class Real>
+struct CopyLink {
+  Matrices<Real> out;
+  Matrices<double> in;
   int step;
 
-  PLAQOS_INLINE void operator()(int lexicographic) const {
+  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
     const int site = box.site(lexicographic);
-    for (int mu = 0; mu < 4; ++mu) {
-      const HaloBox::Steps steps = box.steps(lexicographic, mu);
-      out.store(mu, site, in(mu, site + (step > 0 ? steps.up : steps.down)));
-    }
+    const HaloBox::Steps steps = box.steps(lexicographic, mu);
+    out.store(mu, site,
+              cast<Real>(in(mu, site + (step > 0   ? steps.up
+                                        : step < 0 ? steps.down
+                                                   : 0))));
   }
 };
 
@@ -137,18 +136,17 @@ void MatrixField::export_sites(int first_site, std::span<std::complex<double>> v
   });
 }
 
-MatrixExtremes measure_extremes(const MatrixField& field) {
-  const LatticeState& lattice = field.lattice().state();
-  const auto worst = reduce<Combine::max, 4>(lattice, "plaqos::measure_links",
-                                             field.count() * lattice.geometry.volume,
-                                             ExtremeTerms{halo_box(field), field});
+MatrixExtremes measure_extremes(const MatrixField& links) {
+  const auto worst =
+      reduce_links<Combine::max, 4>("plaqos::measure_links", links.lattice(), ExtremeTerms{links});
   return {worst[0], std::sqrt(worst[1]), std::sqrt(worst[2]), std::sqrt(worst[3])};
 }
 
-void shift_links(const MatrixField& out, const MatrixField& in, int step) {
-  in.refresh_halo();
-  launch(in.lattice().queue(), "plaqos::shift_links", halo_box(in).geometry.volume,
-         ShiftLinks{halo_box(in), out, in, step});
+void copy_links(const MatrixField& out, const MatrixField& in, int step) {
+  if (step != 0) in.refresh_halo();
+  with_real(out.precision(), [&]<class Real>() {
+    for_each_link("plaqos::copy_links", in.lattice(), CopyLink<Real>{out, in, step});
+  });
 }
 
 }  // namespace plaqos::detail

@@ -1,4 +1,3 @@
-#include <plaqos/comm/detail/reduce.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/core/detail/site_random.hpp>
 #include <plaqos/core/detail/su3_algebra.hpp>
@@ -42,45 +41,30 @@ struct AddGaugeForce {
 
   PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
     const int site = box.site(lexicographic);
-    const int ahead = box.steps(lexicographic, mu).up;
-    Matrix staples{};
-    for (int k = 0; k < 3; ++k) {
-      const int nu = across(mu, k);
-      staples = add_staples(staples, u, nu, u, mu, site, ahead, box.steps(lexicographic, nu));
-    }
+    const Matrix staples = plaquette_staples(box, u, lexicographic, mu);
     const Matrix force = traceless_antihermitian(u(mu, site) * adjoint(staples));
     momenta.store(mu, site, momenta(mu, site) + weight * force);
   }
 };
 
 struct KineticTerms {
-  HaloBox box;
   Matrices<double> momenta;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int lexicographic) const {
-    double sum = 0;
-    for (int mu = 0; mu < 4; ++mu) sum += norm2(momenta(mu, box.site(lexicographic)));
-    return {sum / 2};
+  PLAQOS_INLINE std::array<double, 1> operator()(const HaloBox& box, int lexicographic,
+                                                 int mu) const {
+    return {norm2(momenta(mu, box.site(lexicographic))) / 2};
   }
 };
 
 struct AlgebraErrorTerms {
-  HaloBox box;
   Matrices<double> momenta;
 
   /// The squares of a matrix's size and of its relative distance from su(3).
-  PLAQOS_INLINE std::array<double, 2> operator()(int /*segment*/, int i) const {
-    const Matrix m = momenta(i / box.geometry.volume, box.site(i % box.geometry.volume));
+  PLAQOS_INLINE std::array<double, 2> operator()(const HaloBox& box, int lexicographic,
+                                                 int mu) const {
+    const Matrix m = momenta(mu, box.site(lexicographic));
     const double size = norm2(m);
     return {size, size > 0 ? norm2(m - traceless_antihermitian(m)) / size : 0};
-  }
-};
-
-struct CopyLink {
-  Matrices<double> out, in;
-
-  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
-    out.store(mu, box.site(lexicographic), in(mu, box.site(lexicographic)));
   }
 };
 
@@ -93,14 +77,12 @@ void require_step(const MomentumField& momenta, double step, const GaugeField& g
 }  // namespace
 
 void assign_momenta(MomentumField& momenta, const MatrixField& values) {
-  const HaloBox box = halo_box(values);
-  const auto [size, error] =
-      reduce<Combine::max, 2>(values.lattice().state(), "plaqos::check_momenta",
-                              4 * box.geometry.volume, AlgebraErrorTerms{box, values});
+  const auto [size, error] = reduce_links<Combine::max, 2>(
+      "plaqos::check_momenta", values.lattice(), AlgebraErrorTerms{values});
   require(std::isfinite(size),
           "the momenta hold a NaN, an infinity or a number too large to square");
   require(error <= 1e-12, "momenta must be traceless and anti-Hermitian");
-  for_each_link("plaqos::assign_momenta", values.lattice(), CopyLink{momenta.matrices(), values});
+  copy_links(momenta.matrices(), values);
 }
 
 }  // namespace detail
@@ -124,9 +106,8 @@ MomentumField random_momenta(const Lattice& lattice, std::uint64_t seed) {
 }
 
 double kinetic_energy(const MomentumField& momenta) {
-  const HaloBox box = halo_box(momenta.matrices());
-  return reduce<Combine::sum, 1>(momenta.lattice().state(), "plaqos::kinetic_energy",
-                                 box.geometry.volume, KineticTerms{box, momenta.matrices()})[0];
+  return reduce_links<Combine::sum, 1>("plaqos::kinetic_energy", momenta.lattice(),
+                                       KineticTerms{momenta.matrices()})[0];
 }
 
 void evolve_links(GaugeField& gauge, double step, const MomentumField& momenta) {

@@ -6,7 +6,7 @@
 
 namespace plaqos::detail {
 
-CoarseLinks::CoarseLinks(const LevelOperator& fine, const Transfer& transfer, Coarsened form,
+CoarseLinks::CoarseLinks(const LevelOperator& fine, const Transfer& transfer, CoarseForm form,
                          Precision link_precision)
     : shape(transfer.coarse()), stencil(shape), precision(Precision::float32) {
   const int numbers = shape.site_numbers();
@@ -28,12 +28,12 @@ CoarseLinks::CoarseLinks(const LevelOperator& fine, const Transfer& transfer, Co
     for (int part = 0; part < v.parts; ++part) {
       fine.hop(whole.on(part), 1, v.on(v.shape.other(part)), 1, v.on(part));
     }
-    if (form == Coarsened::plain) fine.apply_site_term(Power::term, whole, whole);
+    if (form == CoarseForm::plain) fine.apply_site_term(Power::term, whole, whole);
     transfer.restrict(columns, whole);
     store_columns(*this, std::nullopt, columns, first);
 
     const auto store_hop = [&](int hop, const LevelSpan& term) {
-      if (form == Coarsened::preconditioned) fine.apply_site_term(Power::inverse, term, term);
+      if (form == CoarseForm::preconditioned) fine.apply_site_term(Power::inverse, term, term);
       transfer.restrict(columns, term, hop);
       store_columns(*this, hop, columns, first);
     };

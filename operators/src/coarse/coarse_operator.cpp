@@ -33,4 +33,8 @@ void CoarseOperator::for_each_hop_term(const LevelSpan& in, const Work& work,
   }
 }
 
+void CoarseOperator::reserve(const LevelSpan& model) const {
+  if (links_->stencil.ghost_sites() > 0) links_->stencil.exchange(model.sources);
+}
+
 }  // namespace plaqos::detail

@@ -13,11 +13,7 @@ CoarseStencil::CoarseStencil(const LevelShape& shape)
     face_start_[face + 1] = face_start_[face] + (sites + shape.parts - 1) / shape.parts;
   }
   const auto ghost_site = [&](int face, const Coordinates& x) {
-    int number = 0;
-    for (int nu = 3; nu >= 0; --nu) {
-      if (nu != direction_of(face)) number = number * geometry.extent[nu] + x[nu];
-    }
-    return face_start_[face] + number / shape.parts;
+    return face_start_[face] + geometry.face_number(x, direction_of(face)) / shape.parts;
   };
 
   // An empty slot points at slot 0, which does no harm: its matrices are zero.

@@ -1,10 +1,8 @@
-#include <plaqos/comm/detail/reduce.hpp>
 #include <plaqos/core/detail/require.hpp>
-#include <plaqos/fields/detail/matrix_access.hpp>
+#include <plaqos/fields/detail/each_link.hpp>
 #include <plaqos/operators/detail/hop_link_access.hpp>
 
 #include "boundary_phases.hpp"
-#include "round_records.hpp"
 
 namespace plaqos::detail {
 namespace {
@@ -30,24 +28,21 @@ decltype(auto) with_reals(LinkFormat format, const Action& action) {
 
 template <int N>
 struct RoundTripErrors {
-  HaloBox box;
   Matrices<double> links;
   double inverse_scale;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int i) const {
-    const int volume = box.geometry.volume;
-    const ColourMatrix<double> link = inverse_scale * links(i / volume, box.site(i % volume));
+  PLAQOS_INLINE std::array<double, 1> operator()(const HaloBox& box, int lexicographic,
+                                                 int mu) const {
+    const ColourMatrix<double> link = inverse_scale * links(mu, box.site(lexicographic));
     return {norm2(expand_link<N, double>(compress_link<N>(link), {1, 0}) - link)};
   }
 };
 
 double round_trip_error(const MatrixField& links, LinkFormat format, double scale) {
   if (format == LinkFormat::reals18) return 0;
-  const HaloBox box = halo_box(links);
   return with_reals(format, [&]<int N>() {
-    return std::sqrt(reduce<Combine::max, 1>(links.lattice().state(), "plaqos::try_link_format",
-                                             4 * box.geometry.volume,
-                                             RoundTripErrors<N>{box, links, 1 / scale})[0]);
+    return std::sqrt(reduce_links<Combine::max, 1>("plaqos::try_link_format", links.lattice(),
+                                                   RoundTripErrors<N>{links, 1 / scale})[0]);
   });
 }
 
@@ -74,12 +69,36 @@ LinkFormat choose_format(const MatrixField& links, const HopLinkOptions& options
   return options.format;
 }
 
+/// The largest real that a link of the format stores, once it is divided by `scale`.
+double stored_bound(LinkFormat format, const MatrixExtremes& extremes, double scale,
+                    const BoundaryPhases& boundary) {
+  if (format != LinkFormat::reals18 || extremes.largest_element == 0) return 1;
+  // A boundary phase can turn the whole modulus of an element into its real or imaginary part.
+  const bool real_phases = std::all_of(boundary.begin(), boundary.end(),
+                                       [](std::complex<double> z) { return z.imag() == 0; });
+  return extremes.largest_element / scale * (real_phases ? 1 : std::sqrt(2.0));
+}
+
+/// U_mu(x - reach mu)
+MatrixField links_behind(const MatrixField& links, const HopLinkOptions& options) {
+  const std::string label = text("shifted ", options.name);
+  MatrixField behind(links.lattice(), label);
+  copy_links(behind, links, -1);
+  if (options.reach == 1) return behind;
+  MatrixField further(links.lattice(), label);
+  for (int step = 1; step < options.reach; ++step) {
+    copy_links(further, behind, -1);
+    std::swap(further, behind);
+  }
+  return behind;
+}
+
 /// Writes the four forward or the four backward links of each site.
 template <int N>
 struct PackLinks {
   HaloBox box;
   Matrices<double> links;
-  std::array<SiteRecords<Precision::float64, 8 * N>, 2> records;
+  std::array<HopLinkAccess<Precision::float64, N>, 2> by_parity;
   std::array<Complex<double>, 4> boundary;
   SitePhases site_phases;
   int reach, backward;
@@ -98,9 +117,14 @@ struct PackLinks {
       for (int k = 0; k < (from_edge + reach) / extent; ++k) factor = factor * boundary[mu];
 
       const Reals<double, N> stored = compress_link<N>(factor * links(mu, box.site(x)));
-      for (int k = 0; k < N; ++k) {
-        records[geometry.parity(x)].set(geometry.index(x), (2 * mu + backward) * N + k, stored[k]);
-      }
+      const auto& target = by_parity[geometry.parity(x)];
+      const int hop = 2 * mu + backward;
+      for (int k = 0; k < N; ++k) target.records.set(geometry.index(x), hop * N + k, stored[k]);
+
+      const int layer = Neighbourhood{geometry, x}.ghost_layer(hop, reach);
+      if (mu > 0 || layer < 0) continue;
+      const int record = x_face_record(geometry, x, layer);
+      for (int k = 0; k < N; ++k) target.x_faces.set(record, hop * N + k, stored[k]);
     }
   }
 };
@@ -109,75 +133,46 @@ struct PackLinks {
 
 HopLinks::HopLinks(const MatrixField& links, const HopLinkOptions& options)
     : lattice_(links.lattice()),
-      name_(options.name),
       boundary_(checked_phases(lattice_.state().comm, options.boundary)) {
-  lattice_.state().comm.require_shared("the link format", {1.0 * reals_of(options.format)});
-  const MatrixExtremes extremes = require_finite(links, text("the ", name_).c_str());
+  lattice_.state().comm.require_shared("the link format", {options.format});
+  const MatrixExtremes extremes = require_finite(links, text("the ", options.name).c_str());
   if (extremes.largest_row_norm > 0) scale_ = extremes.largest_row_norm;
   format_ = choose_format(links, options, scale_);
-  // A boundary phase can turn the whole modulus of an element into its real or imaginary part.
-  if (format_ == LinkFormat::reals18 && extremes.largest_element > 0) {
-    const bool real_phases = std::all_of(boundary_.begin(), boundary_.end(),
-                                         [](std::complex<double> z) { return z.imag() == 0; });
-    largest_stored_ = extremes.largest_element / scale_ * (real_phases ? 1 : std::sqrt(2.0));
-  }
 
-  MatrixField behind(lattice_, "shifted " + name_);
-  shift_links(behind, links, -1);
-  if (options.reach > 1) {
-    MatrixField further(lattice_, "shifted " + name_);
-    for (int step = 1; step < options.reach; ++step) {
-      shift_links(further, behind, -1);
-      std::swap(further, behind);
-    }
+  const MatrixField behind = links_behind(links, options);
+  const Geometry& geometry = lattice_.state().geometry;
+  const int reals = reals_of(format_);
+  const double bound = stored_bound(format_, extremes, scale_, boundary_);
+  records_.emplace(lattice_, options.name, geometry.padded_half_volume(), 8 * reals, bound);
+  if (geometry.has_halo[0]) {
+    x_faces_.emplace(lattice_, text(options.name, " on the x faces"),
+                     options.reach * geometry.padded_half_face(0), 2 * reals, bound);
   }
-
-  constexpr Precision exact = Precision::float64;
-  copies_[static_cast<int>(exact)] = lattice_.state().allocate(name_, 2 * bytes(exact));
   with_reals(format_, [&]<int N>() {
     for (const int backward : {0, 1}) {
-      const PackLinks<N> pack{
-          halo_box(links),
-          backward == 1 ? behind : links,
-          {{{data(exact, 0), CacheUse::keep}, {data(exact, 1), CacheUse::keep}}},
-          {cast<double>(boundary_[0]), cast<double>(boundary_[1]), cast<double>(boundary_[2]),
-           cast<double>(boundary_[3])},
-          options.site_phases,
-          options.reach,
-          backward,
-          1 / scale_};
+      const PackLinks<N> pack{halo_box(links),
+                              backward == 1 ? behind : links,
+                              {{{*this, 0, CacheUse::keep}, {*this, 1, CacheUse::keep}}},
+                              {cast<double>(boundary_[0]), cast<double>(boundary_[1]),
+                               cast<double>(boundary_[2]), cast<double>(boundary_[3])},
+                              options.site_phases,
+                              options.reach,
+                              backward,
+                              1 / scale_};
       launch<128>(lattice_.queue(), "plaqos::pack_links", pack.box.geometry.volume, pack);
     }
   });
 }
 
-std::size_t HopLinks::bytes(Precision precision) const {
-  const std::size_t sites = lattice_.state().geometry.padded_half_volume();
-  return sites * 8 * reals_of(format_) * real_bytes(precision);
-}
-
 double HopLinks::scale(Precision precision) const {
   // The other formats are brought back to [-1, 1] before they are expanded.
   const bool whole_numbers = precision == Precision::fixed16 && format_ == LinkFormat::reals18;
-  return whole_numbers ? scale_ * largest_stored_ / fixed_max : scale_;
+  return whole_numbers ? scale_ * records_->fixed_scale() : scale_;
 }
 
-std::byte* HopLinks::data(Precision precision, int parity) const {
-  Buffer& copy = copies_[static_cast<int>(precision)];
-  if (copy.bytes() == 0) {
-    copy = lattice_.state().allocate(name_ + " in lower precision", 2 * bytes(precision));
-    const int sites = 2 * lattice_.state().geometry.padded_half_volume();
-    const double factor = precision == Precision::fixed16 ? fixed_max / largest_stored_ : 1;
-    with_reals(format_, [&]<int N>() {
-      with_precision(precision, [&]<Precision P>() {
-        launch(lattice_.queue(), "plaqos::round_links", sites,
-               RoundRecords<P, 8 * N>{{copy.data(), CacheUse::keep},
-                                      {data(Precision::float64, 0), CacheUse::keep},
-                                      factor});
-      });
-    });
-  }
-  return copy.data() + parity * bytes(precision);
+void HopLinks::reserve(Precision precision) const {
+  records_->reserve(precision);
+  if (x_faces_) x_faces_->reserve(precision);
 }
 
 }  // namespace plaqos::detail

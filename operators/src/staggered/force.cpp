@@ -22,8 +22,7 @@ using enum LinkFormat;
 HisqForceOptions checked_options(const Communicator& comm, HisqForceOptions options) {
   options.boundary = checked_phases(comm, options.boundary);
   comm.require_shared("the force filter", {options.filter});
-  comm.require_shared("the force's options", {1.0 * static_cast<int>(options.precision),
-                                              1.0 * static_cast<int>(options.link_format)});
+  comm.require_shared("the force's options", {options.precision, options.link_format});
   require(options.filter >= 0, "the force filter cannot be negative");
   require(options.precision != Precision::fixed16,
           "the force is built in double and single precision, not in 16 bits");
@@ -47,7 +46,7 @@ void require_terms(const FermionField& vectors, const std::vector<ForceTerm>& te
   const Communicator& comm = vectors.lattice().state().comm;
   require(vectors.shape().kind == FermionKind::staggered, "the force vectors must be staggered");
   require_sites(vectors.span(), Sites::all, "the field of force vectors");
-  comm.require_shared("the number of force terms", {static_cast<double>(terms.size())});
+  comm.require_shared("the number of force terms", {terms.size()});
   require(std::ssize(terms) == vectors.shape().sources, "there are ", vectors.shape().sources,
           " force vectors but ", terms.size(), " terms");
   for (const ForceTerm& term : terms) {
@@ -94,7 +93,7 @@ class ForcePlan {
     const LinkFormat format = thin_link_format(links, options_.link_format);
     const double scale = product_scale(vectors.span(), terms);
 
-    if (rounded_links_) round_to_single(*rounded_links_, links);
+    if (rounded_links_) copy_links(*rounded_links_, links);
     const MatrixField& u = rounded_links_ ? *rounded_links_ : links;
     smearer_.fatten(v_, u, hisq_first_level, format);
     project_to_unitary(w_, v_);

@@ -48,6 +48,4 @@ double force_norm(const MatrixField& u, const MatrixField& u_bar);
 void add_force(const MatrixField& momenta, double weight, const MatrixField& u,
                const MatrixField& u_bar);
 
-void round_to_single(const MatrixField& out, const MatrixField& in);
-
 }  // namespace plaqos::detail

@@ -1,5 +1,5 @@
 #include <cmath>
-#include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/comm/detail/ghost_zone.hpp>
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/fields/detail/blas.hpp>
 
@@ -25,6 +25,11 @@ class StaggeredNormalForm final : public ReducedSystem {
     const FieldSpan hopped = scratch_.like(in, opposite(sites_));
     dirac_.hop(hopped, 1, in, 0, hopped);
     dirac_.hop(out, -1, hopped, two_m_ * two_m_, in);
+  }
+
+  void reserve(const FieldSpan& model) override {
+    scratch_.like(model, opposite(sites_));
+    dirac_.reserve(model);
   }
 
   void make_right_side(const FieldSpan& c, const FieldSpan& b) override {
@@ -66,6 +71,13 @@ void StaggeredDirac::hop(const FieldSpan& out, double a, const FieldSpan& in, do
 
 void StaggeredDirac::apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const {
   hop(out, dagger == Dagger::yes ? -1 : 1, in, 2 * mass_, in);
+}
+
+void StaggeredDirac::reserve(const FieldSpan& model) const {
+  links_->one_link.reserve(model.precision);
+  if (links_->three_link) links_->three_link->reserve(model.precision);
+  reserve_ghosts(*model.lattice, links_->three_link ? 3 : 1,
+                 model.sources * vector_bytes(model.precision));
 }
 
 std::unique_ptr<ReducedSystem> StaggeredDirac::schur_form(Sites parity) const {

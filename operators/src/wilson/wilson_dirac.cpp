@@ -1,5 +1,5 @@
 #include <cmath>
-#include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/comm/detail/ghost_zone.hpp>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/core/detail/require.hpp>
@@ -44,6 +44,11 @@ class WilsonSchurForm final : public ReducedSystem {
     dirac_.hop({last, dagger, out, -0.25, hopped, 1, in});
   }
 
+  void reserve(const FieldSpan& model) override {
+    scratch_.like(model, q_);
+    dirac_.reserve(model);
+  }
+
   void make_right_side(const FieldSpan& c, const FieldSpan& b) override {
     const FieldSpan divided = scratch_.like(c, q_);
     dirac_.apply_site_term({Power::inverse, Dagger::no, divided, 1, b.on(q_)});
@@ -75,10 +80,9 @@ WilsonOptions checked(const Communicator& comm, WilsonOptions options) {
     comm.require_shared(name, {value});
     require(std::abs(value) <= largest, name, " must lie between -1e6 and 1e6, not ", value);
   }
-  comm.require_shared(
-      "the options of a Wilson operator",
-      {options.epsilon ? 1.0 : 0.0, 1.0 * static_cast<int>(options.link_format),
-       1.0 * static_cast<int>(options.clover_inverse), 1.0 * static_cast<int>(options.schur_form)});
+  comm.require_shared("the options of a Wilson operator",
+                      {options.epsilon.has_value(), options.link_format, options.clover_inverse,
+                       options.schur_form});
   if (options.clover_inverse == CloverInverse::automatic) {
     // A GPU waits for memory, and a CPU for arithmetic.
     options.clover_inverse = runs_on_gpu() ? CloverInverse::dynamic : CloverInverse::stored;
@@ -124,6 +128,13 @@ void WilsonDirac::apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger
   for (const Sites p : {Sites::even, Sites::odd}) {
     hop({Fused::term_on_added, dagger, out.on(p), -0.5, in.on(opposite(p)), 1, in.on(p)});
   }
+}
+
+void WilsonDirac::reserve(const FieldSpan& model) const {
+  links_->reserve(model.precision);
+  site_term_.reserve(model.precision);
+  const int projected_vectors = model.sources * model.components / 2;
+  reserve_ghosts(*model.lattice, 1, projected_vectors * vector_bytes(model.precision));
 }
 
 std::unique_ptr<ReducedSystem> WilsonDirac::schur_form(Sites parity) const {

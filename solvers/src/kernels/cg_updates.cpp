@@ -1,6 +1,6 @@
 #include "cg_updates.hpp"
 
-#include <plaqos/fields/detail/vector_access.hpp>
+#include <plaqos/fields/detail/each_vector.hpp>
 
 namespace plaqos::detail {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 #include <plaqos/core/detail/require.hpp>
-
 #include <plaqos/solvers/detail/multigrid_plan.hpp>
+
 #include "smoother.hpp"
 #include "test_vectors.hpp"
 
@@ -61,10 +61,8 @@ void Hierarchy::build_coarse_links(int depth) {
   Level& level = levels_[depth];
   levels_[depth + 1].op.reset();  // frees the old links before the new ones take memory
   level.coarse_links.reset();
-  const Coarsened form =
-      options_.coarse_form == CoarseForm::plain ? Coarsened::plain : Coarsened::preconditioned;
-  level.coarse_links =
-      std::make_shared<CoarseLinks>(*level.op, *level.transfer, form, *options_.link_precision);
+  level.coarse_links = std::make_shared<CoarseLinks>(
+      *level.op, *level.transfer, options_.coarse_form, *options_.link_precision);
 }
 
 // P† P = 1 and P commutes with gamma_5, so in the plain form a mass passes through unchanged.

@@ -3,7 +3,9 @@
 namespace plaqos::detail {
 
 LevelSchurForm::LevelSchurForm(const LevelOperator& op, int most_sources)
-    : op_(op), hopped_(op.shape(), "multigrid scratch", most_sources, Cover::one_part) {}
+    : op_(op), hopped_(op.shape(), "multigrid scratch", most_sources, Cover::one_part) {
+  op.reserve(hopped_.span);
+}
 
 void LevelSchurForm::apply_k(const LevelSpan& out, double a, const LevelSpan& in, double b,
                              const LevelSpan& y) const {

@@ -18,6 +18,7 @@ class MultigridDirac final : public Dirac {
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override {
     hierarchy_.dirac().apply(out, in, dagger);
   }
+  void reserve(const FieldSpan& model) const override { hierarchy_.dirac().reserve(model); }
   std::unique_ptr<ReducedSystem> schur_form(Sites parity) const override {
     return hierarchy_.dirac().schur_form(parity);
   }

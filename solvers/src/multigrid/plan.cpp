@@ -1,9 +1,8 @@
-#include <plaqos/solvers/detail/multigrid_plan.hpp>
-
 #include <climits>
 #include <cmath>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
+#include <plaqos/solvers/detail/multigrid_plan.hpp>
 
 namespace plaqos::detail {
 namespace {
@@ -103,16 +102,14 @@ void plan_cycle(int depth, int levels, Coarsening& step) {
 }
 
 void require_shared(const Communicator& comm, const MultigridOptions& options) {
-  comm.require_shared(
-      "the multigrid options",
-      {1.0 * options.levels, 1.0 * options.coarsenings.size(), 1.0 * *options.setup_iterations,
-       *options.coarsest_mu_factor, 1.0 * static_cast<int>(options.coarse_form),
-       1.0 * static_cast<int>(*options.link_precision)});
+  comm.require_shared("the multigrid options",
+                      {options.levels, options.coarsenings.size(), *options.setup_iterations,
+                       *options.coarsest_mu_factor, options.coarse_form, *options.link_precision});
   for (const Coarsening& step : options.coarsenings) {
     const auto [x, y, z, t] = step.block;
-    comm.require_shared("the multigrid options",
-                        {1.0 * x, 1.0 * y, 1.0 * z, 1.0 * t, 1.0 * step.test_vectors,
-                         1.0 * step.smoothing_steps, step.tolerance, 1.0 * step.max_iterations});
+    comm.require_shared(
+        "the multigrid options",
+        {x, y, z, t, step.test_vectors, step.smoothing_steps, step.tolerance, step.max_iterations});
   }
 }
 

@@ -13,8 +13,6 @@ namespace {
 using Complex = Kokkos::complex<double>;
 using Vector = Kokkos::View<Complex*>;
 
-const BoundaryPhases twisted{std::polar(1.0, 0.3), 1.0, -1.0, std::polar(1.0, 1.2)};
-
 /// Compares spmv with the operator, and returns the mean length of a row.
 double checked_row_length(const DiracOperator& dirac, Sites sites = Sites::all) {
   const SparseMatrix matrix = to_crs_matrix(dirac, sites);
@@ -37,12 +35,13 @@ double checked_row_length(const DiracOperator& dirac, Sites sites = Sites::all) 
 
 TEST(SparseAlone, SpmvAppliesEachOperatorAndHoldsNoNeedlessEntry) {
   const GaugeField gauge = random_gauge(make_lattice({8, 4, 4, 10}), 1, 0.5);
-  EXPECT_EQ(checked_row_length(Staggered(gauge, {.boundary = twisted})), 1 + 8 * 3);
+  EXPECT_EQ(checked_row_length(Staggered(gauge, {.boundary = twisted_boundary})), 1 + 8 * 3);
   // Across an extent of 4, three steps one way are one step the other way.
-  EXPECT_EQ(checked_row_length(Hisq(gauge, {.mass = 0.1, .boundary = twisted})), 1 + 12 * 3);
+  EXPECT_EQ(checked_row_length(Hisq(gauge, {.mass = 0.1, .boundary = twisted_boundary})),
+            1 + 12 * 3);
 
   const GaugeField small = random_gauge(make_lattice({4, 4, 4, 6}), 1, 0.5);
-  EXPECT_EQ(checked_row_length(Wilson(small, {.boundary = twisted})), 1 + 8 * 6);
+  EXPECT_EQ(checked_row_length(Wilson(small, {.boundary = twisted_boundary})), 1 + 8 * 6);
   EXPECT_EQ(checked_row_length(Wilson(small, {.csw = 1, .mu = 0.1})), 6 + 8 * 6);
   EXPECT_EQ(checked_row_length(Wilson(small, {.csw = 1, .mu = 0.1, .epsilon = 0.2})), 7 + 8 * 6);
 }

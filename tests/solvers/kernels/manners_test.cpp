@@ -1,6 +1,7 @@
 // What the library does as a guest in a Kokkos program, as Kokkos's tool hooks see it.
 
 #include <gtest/gtest.h>
+#include <malloc.h>
 
 #include <map>
 #include <plaqos/fields/kokkos_accessors.hpp>
@@ -20,8 +21,14 @@ struct Events {
   std::map<std::string, std::set<std::uint32_t>> kernels;  ///< with the instances that they ran on
   std::set<std::string> views;
   std::map<const void*, std::string> unfreed;
-  int allocations = 0;
-  int global_fences = 0;
+  std::vector<bool> regions;  ///< that are open: whether each holds a solver's iterations
+  /// What happened within such regions.
+  struct {
+    int kernels = 0;
+    std::multiset<std::string> allocations, global_fences;
+  } iterating;
+
+  bool is_iterating() const { return std::ranges::count(regions, true) > 0; }
 };
 
 // The hooks are plain functions, so they share this.
@@ -29,12 +36,13 @@ Events seen;
 
 void on_kernel(const char* label, std::uint32_t instance, std::uint64_t* /*handle*/) {
   seen.kernels[label].insert(instance);
+  if (seen.is_iterating()) ++seen.iterating.kernels;
 }
 
 void on_allocate(Kokkos_Profiling_SpaceHandle /*space*/, const char* label, const void* address,
                  std::uint64_t bytes) {
   if (bytes == 0) return;  // Kokkos asks for that much scratch memory in each launch of teams
-  ++seen.allocations;
+  if (seen.is_iterating()) seen.iterating.allocations.insert(label);
   seen.views.insert(label);
   // Kokkos keeps its own scratch memory until it ends.
   if (!std::string_view(label).starts_with("Kokkos::")) seen.unfreed[address] = label;
@@ -49,8 +57,16 @@ void on_fence(const char* label, std::uint32_t instance, std::uint64_t* /*handle
   // Instances count from 1; 0 and the largest number stand for a whole device.
   constexpr std::uint32_t number_bits = 0x1FFFF;
   const bool is_global = (instance & number_bits) == 0 || (instance & number_bits) == number_bits;
-  if (is_global && !std::string_view(label).starts_with("Kokkos::Tools")) ++seen.global_fences;
+  if (is_global && seen.is_iterating() && !std::string_view(label).starts_with("Kokkos::Tools")) {
+    seen.iterating.global_fences.insert(label);
+  }
 }
+
+void on_push(const char* label) {
+  seen.regions.push_back(std::string_view(label).starts_with("plaqos::iterate"));
+}
+
+void on_pop() { seen.regions.pop_back(); }
 
 Events events_of(const std::function<void()>& action) {
   const auto before = tools::get_callbacks();
@@ -61,8 +77,11 @@ Events events_of(const std::function<void()>& action) {
   tools::set_allocate_data_callback(on_allocate);
   tools::set_deallocate_data_callback(on_free);
   tools::set_begin_fence_callback(on_fence);
+  tools::set_push_region_callback(on_push);
+  tools::set_pop_region_callback(on_pop);
   EXPECT_EQ(error_of(action), "no error");
   tools::set_callbacks(before);
+  EXPECT_TRUE(seen.regions.empty());
   return seen;
 }
 
@@ -159,79 +178,143 @@ TEST(MannersAlone, EveryKernelRunsOnTheCallersInstance) {
                "queues differ");
 }
 
-/// Expects each kind of solve to cause as many `events` in 15 iterations as in 2.
-void expect_none_inside_iterations(int Events::*events) {
+/// Shows `check` the events of the very first solve of each kind, on a lattice of its own.
+void check_first_solves(const std::function<void(const Events&)>& check) {
+  using Solve = std::function<SolveResult(const GaugeField&, SolvePrecision)>;
+  const auto by = [](Solver solver, const std::function<DiracOperator(const GaugeField&)>& make) {
+    return [=](const GaugeField& gauge, SolvePrecision precision) {
+      const DiracOperator dirac = make(gauge);
+      const FermionField x = random_field(gauge.lattice(), 2, {dirac.kind(), 5});
+      FermionField b = x, guess = x;
+      dirac.apply(b, x);
+      // The better its guess, the sooner a source is done and leaves the batch.
+      Values values = x.export_sites();
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        values[i] *= 1 + std::array{1e-5, 1.0, 1e-5, 1e-3, 1e-3}[5 * i / values.size()];
+      }
+      guess.import_sites(values);
+      const SolveResult result = solve(dirac, b, guess, {1e-6, 100, solver, precision});
+      EXPECT_LT(result.report.sources[0].iterations, result.report.sources[1].iterations);
+      return result;
+    };
+  };
+  const auto hisq = [](const GaugeField& gauge) { return Hisq(gauge, {.mass = 1}); };
+  const auto wilson = [](const GaugeField& gauge) {
+    return Wilson(gauge, {.kappa = 0.1, .csw = 1, .mu = 0.1});
+  };
+  const auto custom = [](const GaugeField& gauge) {
+    const StaggeredOperator dirac = Staggered(gauge, {.mass = 1});
+    // What the caller's map takes when it is first used is the caller's affair.
+    for (const Precision precision : all_precisions) {
+      FermionField in(gauge.lattice(), {.precision = precision}), out = in;
+      dirac.apply(out, in);
+    }
+    return CustomOperator(gauge.lattice(), dirac);
+  };
+  const auto preconditioned = [&](const GaugeField& gauge) {
+    return Preconditioned(hisq(gauge), identity, Sites::even);
+  };
+  const std::map<std::string, Solve> solves{
+      {"CG", by(Solver::cg, hisq)},
+      {"normal CG", by(Solver::cg, wilson)},
+      {"BiCGStab", by(Solver::bicgstab, wilson)},
+      {"GCR", by(Solver::gcr, wilson)},
+      {"multigrid",
+       by(Solver::multigrid,
+          [&](const GaugeField& gauge) { return Multigrid(wilson(gauge), tiny_multigrid()); })},
+      {"custom", by(Solver::cg, custom)},
+      {"preconditioned CG", by(Solver::cg, preconditioned)},
+      {"preconditioned BiCGStab", by(Solver::bicgstab, preconditioned)},
+      {"preconditioned GCR", by(Solver::gcr, preconditioned)},
+      {"multi-shift", [&](const GaugeField& gauge, SolvePrecision precision) {
+         return solve_multi_shift(hisq(gauge),
+                                  random_field(gauge.lattice(), 2, {.sites = Sites::even}),
+                                  {0, 1, 30}, {.precision = precision});
+       }}};
+
+  for (const auto& named : solves) {
+    for (const SolvePrecision precision : all_solve_precisions) {
+      SCOPED_TRACE(named.first + ", precision " + std::to_string(static_cast<int>(precision)));
+      const Lattice lattice(
+          {4, 4, 4, 4}, MPI_COMM_SELF,
+          {.force_halo = {true, false, false, true},
+           .transport = precision == SolvePrecision::double_single ? Transport::staged
+                                                                   : Transport::automatic,
+           .queue = queue_on(own_instance())});
+      const GaugeField gauge = random_gauge(lattice, 1, 0.3);
+      const Events events =
+          events_of([&] { EXPECT_TRUE(named.second(gauge, precision).report.converged); });
+      EXPECT_GT(events.iterating.kernels, 20);
+      check(events);
+    }
+  }
+}
+
+/// The events of `step`, as if it were an iteration of a solver.
+Events events_of_iteration(const std::function<void()>& step) {
+  return events_of([&] {
+    Kokkos::Profiling::pushRegion("plaqos::iterate in a test");
+    step();
+    Kokkos::Profiling::popRegion();
+  });
+}
+
+Events events_of_second_force() {
   const Lattice lattice(
       {4, 4, 4, 4}, MPI_COMM_SELF,
       {.force_halo = {false, false, false, true}, .queue = queue_on(own_instance())});
   const GaugeField gauge = random_gauge(lattice, 1, 0.3);
-  const Hisq hisq(gauge, {.mass = 0.1});
-  const Wilson wilson(gauge, {.kappa = 0.13, .csw = 1, .mu = 0.01});
-  const CustomOperator custom(
-      lattice, [&](FermionField& out, const FermionField& in) { hisq.apply_schur(out, in); },
-      {.sites = Sites::even, .spectrum = Spectrum::positive});
-  const FermionField even = random_field(lattice, 2, {.sites = Sites::even});
-
-  const auto expect_none = [&](const char* name, const std::function<SolveResult(int)>& solve_for) {
-    const auto count = [&](int limit) {
-      return events_of([&] { EXPECT_EQ(solve_for(limit).report.iterations, limit) << name; }).*
-             events;
-    };
-    count(2);  // what a lattice or an operator keeps, it makes when first used
-    EXPECT_EQ(count(15), count(2)) << name;
-  };
-  const auto expect_none_in = [&](const char* name, const DiracOperator& dirac, Solver solver) {
-    const FermionField source = random_field(lattice, 2, {dirac.kind(), 1, Sites::even});
-    expect_none(name, [&](int limit) {
-      return solve(dirac, source, {.tolerance = 1e-30, .max_iterations = limit, .solver = solver});
-    });
-  };
-  expect_none_in("CG", hisq, Solver::cg);
-  expect_none_in("normal CG", wilson, Solver::cg);
-  expect_none_in("BiCGStab", hisq, Solver::bicgstab);
-  expect_none_in("GCR", wilson, Solver::gcr);
-  expect_none_in("multigrid", Multigrid(wilson, tiny_multigrid()), Solver::multigrid);
-  expect_none_in("custom", custom, Solver::cg);
-  expect_none_in("preconditioned", Preconditioned(hisq, identity, Sites::even), Solver::cg);
-  expect_none("multi-shift", [&](int limit) {
-    return solve_multi_shift(hisq, even, {0.1, 0.11},
-                             {.max_iterations = limit, .precision = SolvePrecision::double_half});
-  });
-
+  const FermionField x = random_field(lattice, 3);
   const HisqForce force(lattice);
   MomentumField momenta(lattice);
-  const FermionField x = random_field(lattice, 3);
   const auto step = [&] { force.add(momenta, 1, gauge, x, {{}}); };
   step();
-  EXPECT_EQ(events_of(step).*events, 0) << "force";
+  return events_of_iteration(step);
 }
 
-TEST(MannersAlone, NoIterationAllocates) { expect_none_inside_iterations(&Events::allocations); }
+const std::multiset<std::string> none;
+
+TEST(MannersAlone, NoIterationAllocates) {
+  const Lattice lattice({2, 2, 2, 2}, MPI_COMM_SELF);
+  ASSERT_NE(events_of_iteration([&] { (void)FermionField(lattice); }).iterating.allocations, none);
+  const auto check = [](const Events& events) { EXPECT_EQ(events.iterating.allocations, none); };
+  check_first_solves(check);
+  check(events_of_second_force());
+}
 
 TEST(MannersAlone, NoIterationFencesTheWholeDevice) {
-  if (events_of([] { Kokkos::fence(); }).global_fences == 0) {
+  if (events_of_iteration([] { Kokkos::fence(); }).iterating.global_fences.empty()) {
     GTEST_SKIP() << "this Kokkos does not tell tools of fences";
   }
-  expect_none_inside_iterations(&Events::global_fences);
+  const auto check = [](const Events& events) { EXPECT_EQ(events.iterating.global_fences, none); };
+  check_first_solves(check);
+  check(events_of_second_force());
 }
 
-TEST(MannersAlone, MemoryStaysFlatOverThousandsOfOperatorsOnOneLattice) {
+TEST(MemoryAlone, StaysFlatOverFiveThousandOperatorsAndMultigridSetUps) {
   const Lattice lattice({4, 4, 4, 4}, MPI_COMM_SELF);
   const GaugeField gauge = random_gauge(lattice, 1, 0.3);
-  const auto build_solve_and_destroy = [&](int round) {
-    const DiracOperator dirac =
-        round % 100 == 0   ? DiracOperator(Hisq(gauge, {.mass = 9}))
-        : round % 100 == 1 ? DiracOperator(Wilson(gauge, {.kappa = 0.01, .csw = 1}))
-                           : Staggered(gauge, {.mass = 9, .link_format = LinkFormat::reals18});
-    const FermionField b = random_field(lattice, round, {dirac.kind(), 1, Sites::even});
-    const DiracOperator used = round % 200 == 1 ? Multigrid(dirac, tiny_multigrid()) : dirac;
-    ASSERT_TRUE(solve(used, b, {.tolerance = 0.1}).report.converged);
+  const auto expect_solves = [&](const DiracOperator& dirac) {
+    const FermionField b = random_field(lattice, 2, {dirac.kind(), 1, Sites::even});
+    EXPECT_TRUE(solve(dirac, b, {.tolerance = 0.1}).report.converged);
   };
-  build_solve_and_destroy(0);
-  const Events events = events_of([&] {
-    for (int round = 0; round < 5000; ++round) build_solve_and_destroy(round);
-  });
-  EXPECT_EQ(events.unfreed.size(), 0);
+  const auto rounds = [&](int count) {
+    for (int round = 0; round < count; ++round) {
+      const bool is_dear = round % 100 == 0;
+      const Wilson wilson(
+          gauge, {.kappa = 0.01, .csw = is_dear ? 1.0 : 0.0, .link_format = LinkFormat::reals18});
+      const MultigridOptions cheap{.coarsenings = {{.test_vectors = 1, .smoothing_steps = 8}},
+                                   .setup_iterations = 0};
+      expect_solves(Multigrid(wilson, is_dear ? tiny_multigrid() : cheap));
+      if (is_dear) expect_solves(Hisq(gauge, {.mass = 9}));
+    }
+  };
+  rounds(2);  // makes the lattice's workspaces
+  const auto heap_bytes = [] { return static_cast<double>(mallinfo2().uordblks); };
+  const double before = heap_bytes();
+  EXPECT_EQ(events_of([&] { rounds(5000); }).unfreed.size(), 0);
+  // Half the smallest block of the heap in each round.
+  EXPECT_LT(heap_bytes() - before, 5000 * 16);
 }
 
 }  // namespace

@@ -28,6 +28,12 @@ enum class Dagger { no, yes };
 /// links, but on a CPU long links keep 18 reals.
 enum class LinkFormat { automatic, reals18, reals13, reals12, reals9, reals8 };
 
+/// What a coarse operator of multigrid is made from, with P the prolongation.
+enum class CoarseForm {
+  plain,          ///< P† M P
+  preconditioned  ///< P† A⁻¹ M P, where A is the site term of M
+};
+
 /// For each direction, the factor of modulus 1 in psi(x + extent) = factor * psi(x).
 using BoundaryPhases = std::array<std::complex<double>, 4>;
 inline constexpr BoundaryPhases antiperiodic_time{1.0, 1.0, 1.0, -1.0};

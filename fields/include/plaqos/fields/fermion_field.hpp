@@ -23,6 +23,14 @@ struct FieldShape {
   bool operator==(const FieldShape&) const = default;
 };
 
+class FermionField;
+
+namespace detail {
+/// Gives the field `shape` without taking memory, if that differs only in the number of sources and
+/// the field was made with as many. Otherwise false.
+bool reuse_for(FermionField& field, const FieldShape& shape);
+}  // namespace detail
+
 /// One or many quark fields in device memory. It is a value: a copy has its own numbers. One
 /// that was moved from may be assigned to, and any other use of it throws.
 class FermionField {
@@ -47,6 +55,8 @@ class FermionField {
   const detail::FieldSpan& span() const;
 
  private:
+  friend bool detail::reuse_for(FermionField& field, const FieldShape& shape);
+
   Lattice lattice_;
   FieldShape shape_;
   detail::FieldStorage storage_;

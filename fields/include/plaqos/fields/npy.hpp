@@ -27,11 +27,7 @@ FermionField read_npy_fermions(const std::string& path, const Lattice& lattice,
                                FermionKind kind = FermionKind::staggered);
 GaugeField read_npy_gauge(const std::string& path, const Lattice& lattice);
 
-namespace detail {
+/// Also throws unless each matrix is traceless and anti-Hermitian.
+MomentumField read_npy_momenta(const std::string& path, const Lattice& lattice);
 
-/// As [t][z][y][x][matrix][row][column].
-void write_npy_matrices(const std::string& path, const MatrixField& field);
-void read_npy_matrices(const std::string& path, const MatrixField& field);
-
-}  // namespace detail
 }  // namespace plaqos

@@ -132,13 +132,12 @@ struct PackCoarseFaces {
 /// Returns the ghosts of `in`.
 Single* exchange_faces(const CoarseStencil& stencil, const LevelSpan& in) {
   Exchange& exchange = stencil.exchange(in.sources);
-  exchange.start([&](const Queue& queue) {
+  exchange.run([&](const Queue& queue) {
     launch(queue, "plaqos::pack_coarse_faces",
            stencil.ghost_sites() * in.sources * in.shape.site_numbers(),
            PackCoarseFaces{reinterpret_cast<Single*>(exchange.outgoing()), in,
                            stencil.sent_slots(in.first_part)});
   });
-  exchange.finish();
   return reinterpret_cast<Single*>(exchange.incoming());
 }
 

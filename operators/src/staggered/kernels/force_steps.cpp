@@ -1,6 +1,5 @@
 #include "staggered/force_steps.hpp"
 
-#include <plaqos/comm/detail/reduce.hpp>
 #include <plaqos/core/detail/singular_values.hpp>
 #include <plaqos/core/detail/su3_algebra.hpp>
 #include <plaqos/fields/detail/each_link.hpp>
@@ -166,10 +165,9 @@ struct Force {
 
 template <class Real>
 struct ForceNormTerms {
-  HaloBox box;
   Force<Real> force;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(int mu, int x) const {
+  PLAQOS_INLINE std::array<double, 1> operator()(const HaloBox& box, int x, int mu) const {
     return {norm2(force(mu, box.site(x)))};
   }
 };
@@ -183,15 +181,6 @@ struct AddForce {
   PLAQOS_INLINE void operator()(const HaloBox& box, int x, int mu) const {
     const int site = box.site(x);
     momenta.store(mu, site, momenta(mu, site) + weight * force(mu, site));
-  }
-};
-
-struct RoundLink {
-  Matrices<float> out;
-  Matrices<double> in;
-
-  PLAQOS_INLINE void operator()(const HaloBox& box, int x, int mu) const {
-    out.store(mu, box.site(x), cast<float>(in(mu, box.site(x))));
   }
 };
 
@@ -236,13 +225,10 @@ std::int64_t reverse_projection(const MatrixField& v, const MatrixField& w_bar, 
 }
 
 double force_norm(const MatrixField& u, const MatrixField& u_bar) {
-  const HaloBox box = halo_box(u);
-  std::array<double, 4> sums{};
-  with_real(u_bar.precision(), [&]<class Real>() {
-    reduce<Combine::sum, 1>(u.lattice().state(), "plaqos::force_norm", box.geometry.volume,
-                            ForceNormTerms<Real>{box, {u, u_bar}}, sums);
+  return with_real(u_bar.precision(), [&]<class Real>() {
+    return std::sqrt(reduce_links<Combine::sum, 1>("plaqos::force_norm", u.lattice(),
+                                                   ForceNormTerms<Real>{{u, u_bar}})[0]);
   });
-  return std::sqrt(sums[0] + sums[1] + sums[2] + sums[3]);
 }
 
 void add_force(const MatrixField& momenta, double weight, const MatrixField& u,
@@ -250,10 +236,6 @@ void add_force(const MatrixField& momenta, double weight, const MatrixField& u,
   with_real(u_bar.precision(), [&]<class Real>() {
     for_each_link("plaqos::add_force", u.lattice(), AddForce<Real>{momenta, {u, u_bar}, weight});
   });
-}
-
-void round_to_single(const MatrixField& out, const MatrixField& in) {
-  for_each_link("plaqos::round_to_single", in.lattice(), RoundLink{out, in});
 }
 
 }  // namespace plaqos::detail

@@ -6,7 +6,6 @@
 #include <plaqos/operators/staggered/detail/staggered_dirac.hpp>
 
 #include "staggered/hop_instances.hpp"
-#include "x_face_links.hpp"
 
 namespace plaqos::detail {
 
@@ -26,7 +25,6 @@ struct StaggeredHop {
   HopLinkAccess<P, std::max(Far, 8)> far_links;  ///< unused if Far is 0
   Real far_over_near;                            ///< the ratio of the links' scales
   Real a, b;                                     ///< a includes the scale of the near links
-  std::byte *near_x_faces, *far_x_faces;         ///< for the terms from ghosts
 
   PLAQOS_INLINE void operator()(int thread) const {
     const auto [site, group] = order.task<T>(thread);
@@ -68,24 +66,20 @@ struct StaggeredHop {
   }
 
   template <int Reach, int Backward, class Links>
-  PLAQOS_INLINE void add_hop(Sums& sums, Links links, const Neighbourhood& around, int mu, int site,
-                             int first_source) const {
+  PLAQOS_INLINE void add_hop(Sums& sums, const Links& links, const Neighbourhood& around, int mu,
+                             int site, int first_source) const {
     const int hop = 2 * mu + Backward;
-    const int layer = T == Terms::all ? -1 : around.ghost_layer<Reach>(hop);
+    const int layer = T == Terms::all ? -1 : around.ghost_layer(hop, Reach);
     if (T == Terms::ghost && layer < 0) return;
     // A branch would keep a GPU from loading ahead, so the local kernel masks a ghost's term. For
     // that, whole rows read the link of site 0, which is always cached.
     const bool masked = T == Terms::local && layer >= 0;
-    const int neighbour = T == Terms::ghost
-                              ? ghosts.layout.site(hop, layer, geometry.face_index(around.x, mu))
-                              : around.local_site<Reach>(hop);
-    int record = masked && mu > 0 ? 0 : site;
-    if (T == Terms::ghost && mu == 0) {
-      links.records.data = Reach == 1 ? near_x_faces : far_x_faces;
-      record = x_face_record(geometry, ghosts.layout, around.x, layer);
-    }
+    const int neighbour = T == Terms::ghost ? around.ghost_site(ghosts.layout, hop, layer)
+                                            : around.local_site<Reach>(hop);
+    const int record = masked && mu > 0 ? 0 : site;
     const ColourMatrix<Real> link =
-        links(geometry, around.x, record, hop, staggered_sign(geometry.to_global(around.x), mu));
+        links.matrix(links.template stored<T, Reach>(around, record, hop), around, hop,
+                     staggered_sign(geometry.to_global(around.x), mu));
     PLAQOS_UNROLL
     for (int s = 0; s < Batch; ++s) {
       ColourVector<Real> v = T == Terms::ghost ? ghosts.load(first_source + s, neighbour)
@@ -153,28 +147,21 @@ void launch_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& c
   const HopLinks& near = links.one_link;
   const HopLinks& far = links.three_link ? *links.three_link : near;
   const int parity = parity_of(call.out.sites);
-  const CacheUse use = cache_use_for(lattice.queue, near.bytes(P) + (Far > 0 ? far.bytes(P) : 0));
-  Kernel kernel{lattice.geometry,
-                order,
-                parity,
-                call.in.sources,
-                SiteVectors<P, 1>(call.out),
-                SiteVectors<P, 1>(call.in),
-                SiteVectors<P, 1>(call.y),
-                ghosts,
-                {near, parity, use},
-                {far, parity, use},
-                static_cast<Real>(far.scale(P) / near.scale(P)),
-                static_cast<Real>(call.a * near.scale(P)),
-                static_cast<Real>(call.b),
-                nullptr,
-                nullptr};
-  if constexpr (T == Terms::ghost) {
-    kernel.near_x_faces = x_face_links<P, Near, 1>(links, near, parity, ghosts.layout);
-    if constexpr (Far > 0) {
-      kernel.far_x_faces = x_face_links<P, Far, 3>(links, far, parity, ghosts.layout);
-    }
-  }
+  const CacheUse use = cache_use_for(
+      lattice.queue, near.records().bytes(P) + (Far > 0 ? far.records().bytes(P) : 0));
+  const Kernel kernel{lattice.geometry,
+                      order,
+                      parity,
+                      call.in.sources,
+                      SiteVectors<P, 1>(call.out),
+                      SiteVectors<P, 1>(call.in),
+                      SiteVectors<P, 1>(call.y),
+                      ghosts,
+                      {near, parity, use},
+                      {far, parity, use},
+                      static_cast<Real>(far.scale(P) / near.scale(P)),
+                      static_cast<Real>(call.a * near.scale(P)),
+                      static_cast<Real>(call.b)};
   const char* label = T == Terms::ghost ? "plaqos::staggered_hop_ghosts" : "plaqos::staggered_hop";
   constexpr int blocks = T == Terms::ghost && P != Precision::float64 ? 8 : 4;
   launch<128, blocks>(lattice.queue, label, order.threads(), kernel);
@@ -190,13 +177,14 @@ void run_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call
   }
 
   const HopHalo<P, 1> halo(call.in, reach);
-  halo.exchange.start([&](const Queue& queue) {
-    const PackStaggeredFaces<P> pack{halo.outgoing, SiteVectors<P, 1>(call.in),
-                                     halo.zone.sent_sites(parity_of(call.in.sites))};
-    launch<128>(queue, "plaqos::pack_staggered_faces", pack.threads(), pack);
+  const auto pack = [&](const Queue& queue) {
+    const PackStaggeredFaces<P> faces{halo.outgoing, SiteVectors<P, 1>(call.in),
+                                      halo.zone.sent_sites(parity_of(call.in.sites))};
+    launch<128>(queue, "plaqos::pack_staggered_faces", faces.threads(), faces);
+  };
+  halo.exchange.run(pack, [&] {
+    launch_staggered_hop<P, Near, Far, Batch, Terms::local>(links, call, everywhere);
   });
-  launch_staggered_hop<P, Near, Far, Batch, Terms::local>(links, call, everywhere);
-  halo.exchange.finish();
   launch_staggered_hop<P, Near, Far, 1, Terms::ghost>(
       links, {call.out, call.a, call.in, 1, call.out},
       SiteOrder(halo.zone, parity_of(call.out.sites), call.in.sources), halo.incoming);

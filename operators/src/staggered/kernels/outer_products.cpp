@@ -52,8 +52,8 @@ struct SumOuterProducts {
     const Neighbourhood around{geometry, x};
     const int parity = geometry.parity(x);
     const int here = parity * geometry.padded_half_volume() + geometry.index(x);
-    const int layer = around.ghost_layer<Reach>(2 * mu);
-    const int there = layer >= 0 ? ghosts.layout.site(2 * mu, layer, geometry.face_index(x, mu))
+    const int layer = around.ghost_layer(2 * mu, Reach);
+    const int there = layer >= 0 ? around.ghost_site(ghosts.layout, 2 * mu, layer)
                                  : (1 - parity) * geometry.padded_half_volume() +
                                        around.local_site<Reach>(2 * mu);
 
@@ -81,14 +81,13 @@ Ghosts exchange_ghosts(const FieldSpan& vectors) {
   const LatticeState& lattice = *vectors.lattice;
   if (!lattice.geometry.any_halo()) return {};
   const Halo halo(vectors, 3);
-  halo.exchange.start([&](const Queue& queue) {
+  halo.exchange.run([&](const Queue& queue) {
     launch(queue, "plaqos::pack_force_vectors", halo.zone.layout().sites(),
            PackBothParities{halo.outgoing,
                             vectors,
                             {halo.zone.sent_sites(0), halo.zone.sent_sites(1)},
                             lattice.geometry.padded_half_volume()});
   });
-  halo.exchange.finish();
   return halo.incoming;
 }
 

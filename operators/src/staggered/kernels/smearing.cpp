@@ -7,9 +7,8 @@
 // The -6 cL cancels the paths in S_nu S_nu U that retrace themselves. Each step reads neighbours
 // one site away, and the whole takes 192 matrix products a site where single paths take 288.
 
-#include <plaqos/core/detail/launch.hpp>
 #include <plaqos/core/detail/singular_values.hpp>
-#include <plaqos/fields/detail/staples.hpp>
+#include <plaqos/fields/detail/each_link.hpp>
 #include <plaqos/operators/staggered/detail/smearing_steps.hpp>
 
 namespace plaqos::detail {
@@ -81,26 +80,20 @@ struct OuterStaples {
 /// out_mu(x) = weight * U_mu(x) rest_mu(x + mu)
 template <class Real>
 struct PrependLink {
-  HaloBox box;
   Matrices<Real> out, u, rest;
   Real weight;
 
-  PLAQOS_INLINE void operator()(int thread) const {
-    const auto [x, mu] = SitePart<4>::of(thread);
-    if (x >= box.geometry.volume) return;
+  PLAQOS_INLINE void operator()(const HaloBox& box, int x, int mu) const {
     const int site = box.site(x);
     out.store(mu, site, weight * (u(mu, site) * rest(mu, site + box.steps(x, mu).up)));
   }
 };
 
 template <class Real>
-struct ProjectLinks {
-  HaloBox box;
+struct ProjectLink {
   Matrices<Real> out, in;
 
-  PLAQOS_INLINE void operator()(int thread) const {
-    const auto [x, mu] = SitePart<4>::of(thread);
-    if (x >= box.geometry.volume) return;
+  PLAQOS_INLINE void operator()(const HaloBox& box, int x, int mu) const {
     const int site = box.site(x);
     out.store(mu, site, cast<Real>(unitary_part(cast<double>(in(mu, site)))));
   }
@@ -150,12 +143,11 @@ void Smearer::fatten(const MatrixField& fat, const MatrixField& u, const PathWei
 }
 
 void Smearer::lengthen(const MatrixField& long_links, const MatrixField& u, double weight) const {
-  const HaloBox box = halo_box(u);
   const auto prepend = [&](const MatrixField& out, const MatrixField& rest, double factor) {
     rest.refresh_halo();
     with_real(u.precision(), [&]<class Real>() {
-      launch<128>(u.lattice().queue(), "plaqos::lengthen_links", SitePart<4>::threads(box),
-                  PrependLink<Real>{box, out, u, rest, static_cast<Real>(factor)});
+      for_each_link("plaqos::lengthen_links", u.lattice(),
+                    PrependLink<Real>{out, u, rest, static_cast<Real>(factor)});
     });
   };
   const MatrixField two_links = scratch_.slice(0, 4);
@@ -164,10 +156,8 @@ void Smearer::lengthen(const MatrixField& long_links, const MatrixField& u, doub
 }
 
 void project_to_unitary(const MatrixField& out, const MatrixField& in) {
-  const HaloBox box = halo_box(in);
   with_real(in.precision(), [&]<class Real>() {
-    launch<128>(in.lattice().queue(), "plaqos::project_to_unitary", SitePart<4>::threads(box),
-                ProjectLinks<Real>{box, out, in});
+    for_each_link("plaqos::project_to_unitary", in.lattice(), ProjectLink<Real>{out, in});
   });
 }
 

@@ -1,11 +1,9 @@
-// What is computed once for an operator: the clover term, its inverse, and their rounded copies.
+// What is computed once for an operator: the clover term and its inverse.
 
 #include <plaqos/comm/detail/reduce.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/fields/detail/matrix_access.hpp>
 #include <plaqos/operators/wilson/detail/site_term_access.hpp>
-
-#include "kernels/round_records.hpp"
 
 namespace plaqos::detail {
 namespace {
@@ -151,16 +149,9 @@ struct LogDeterminantTerms {
   }
 };
 
-template <int Length>
-struct LargestTerms {
-  SiteRecords<exact, Length> records;
-
-  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int block) const {
-    double largest = 0;
-    for (int k = 0; k < Length; ++k) largest = std::max(largest, std::abs(records.get(block, k)));
-    return {largest};
-  }
-};
+RecordField block_field(const Lattice& lattice, const char* label, int reals) {
+  return {lattice, label, 2 * lattice.state().geometry.padded_half_volume(), reals};
+}
 
 Coordinates site_at(std::int64_t lexicographic, const Coordinates& extents) {
   Coordinates x{};
@@ -173,46 +164,9 @@ Coordinates site_at(std::int64_t lexicographic, const Coordinates& extents) {
 
 }  // namespace
 
-template <int Reals>
-BlockField<Reals>::BlockField(const Lattice& lattice, const char* label)
-    : lattice_(lattice), label_(label) {
-  copies_[static_cast<int>(exact)] = lattice.state().allocate(label, 2 * bytes(exact));
-}
-
-template <int Reals>
-std::size_t BlockField<Reals>::bytes(Precision precision) const {
-  const std::size_t words = (Reals * real_bytes(precision) + sizeof(Word) - 1) / sizeof(Word);
-  return 2 * words * sizeof(Word) * lattice_.state().geometry.padded_half_volume();
-}
-
-template <int Reals>
-std::byte* BlockField<Reals>::data(Precision precision, int parity) const {
-  Buffer& copy = copies_[static_cast<int>(precision)];
-  if (copy.bytes() == 0) {
-    const LatticeState& lattice = lattice_.state();
-    const int blocks = 4 * lattice.geometry.padded_half_volume();
-    const SiteRecords<exact, Reals> in{data(exact, 0), CacheUse::keep};
-    double factor = 1;
-    if (precision == Precision::fixed16) {
-      fixed_scale_ = reduce<Combine::max, 1>(lattice, "plaqos::measure_blocks", blocks,
-                                             LargestTerms<Reals>{in})[0] /
-                     fixed_max;
-      factor = std::isnormal(fixed_scale_) ? 1 / fixed_scale_ : 0;
-    }
-    copy = lattice.allocate(text(label_, " in lower precision"), 2 * bytes(precision));
-    with_precision(precision, [&]<Precision P>() {
-      launch(lattice.queue, "plaqos::round_blocks", blocks,
-             RoundRecords<P, Reals>{{copy.data(), CacheUse::keep}, in, factor});
-    });
-  }
-  return copy.data() + parity * bytes(precision);
-}
-
-template class BlockField<clover_reals>;
-template class BlockField<block_reals>;
-
-std::shared_ptr<const CloverField> make_clover_field(const MatrixField& links, double csw) {
-  auto field = std::make_shared<const CloverField>(links.lattice(), "clover term");
+std::shared_ptr<const RecordField> make_clover_field(const MatrixField& links, double csw) {
+  auto field = std::make_shared<const RecordField>(
+      block_field(links.lattice(), "clover term", clover_reals));
   links.refresh_halo();
   const BuildClover build{
       halo_box(links),
@@ -223,7 +177,7 @@ std::shared_ptr<const CloverField> make_clover_field(const MatrixField& links, d
   return field;
 }
 
-SiteTerm::SiteTerm(const Lattice& on, std::shared_ptr<const CloverField> clover_term,
+SiteTerm::SiteTerm(const Lattice& on, std::shared_ptr<const RecordField> clover_term,
                    const WilsonOptions& options)
     : lattice(on),
       flavours(options.epsilon ? 2 : 1),
@@ -237,7 +191,9 @@ SiteTerm::SiteTerm(const Lattice& on, std::shared_ptr<const CloverField> clover_
             "the site term is singular at every site: 1/(2 kappa)^2 + mu^2 equals epsilon^2");
     return;
   }
-  if (options.clover_inverse == CloverInverse::stored) inverse.emplace(lattice, "clover inverse");
+  if (options.clover_inverse == CloverInverse::stored) {
+    inverse = block_field(lattice, "clover inverse", block_reals);
+  }
   const LatticeState& state = lattice.state();
   double from_end = 0;
   for (const int parity : {0, 1}) {
@@ -250,6 +206,11 @@ SiteTerm::SiteTerm(const Lattice& on, std::shared_ptr<const CloverField> clover_
   require(from_end == 0, "the clover block at site ",
           comma_list(site_at(lattice.volume() - std::llround(from_end), lattice.extents())),
           " is singular, or too nearly so to be inverted; change kappa, csw or the twist");
+}
+
+void SiteTerm::reserve(Precision precision) const {
+  if (clover) clover->reserve(precision);
+  if (inverse) inverse->reserve(precision);
 }
 
 double SiteTerm::trace_log(int parity) const {

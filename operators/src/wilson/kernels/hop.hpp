@@ -1,7 +1,7 @@
 #pragma once
 
-#include <plaqos/core/detail/launch_in_teams.hpp>
 #include <plaqos/core/detail/link_factors.hpp>
+#include <plaqos/core/detail/teams.hpp>
 #include <plaqos/operators/detail/hop_link_access.hpp>
 #include <plaqos/operators/detail/stencil.hpp>
 #include <plaqos/operators/wilson/detail/site_term_access.hpp>
@@ -63,15 +63,14 @@ struct WilsonHop {
     PLAQOS_UNROLL
     for (int hop = 0; hop < 8; ++hop) {
       const int mu = direction_of(hop);
-      const bool from_ghost = around.ghost_layer<1>(hop) >= 0;
+      const bool from_ghost = around.ghost_layer(hop, 1) >= 0;
       if (T == Terms::ghost && !from_ghost) continue;
       // A weight of zero costs less than a branch, across which loads could not move.
       const Real weight = T != Terms::ghost && from_ghost ? 0 : a;
       const Real sign = projector_sign(hop, forward_sign);
-      const int neighbour = T == Terms::ghost
-                                ? ghosts.layout.site(hop, 0, geometry.face_index(around.x, mu))
-                                : around.local_site<1>(hop);
-      const auto link = link_at(around.x, site, hop);
+      const int neighbour =
+          T == Terms::ghost ? around.ghost_site(ghosts.layout, hop, 0) : around.local_site<1>(hop);
+      const auto link = link_at(around, site, hop);
       PLAQOS_UNROLL
       for (int s = 0; s < Batch; ++s) {
         const HalfSpinor<Real> h = T == Terms::ghost
@@ -85,12 +84,13 @@ struct WilsonHop {
   }
 
   /// Something that multiplies a colour vector.
-  PLAQOS_INLINE auto link_at(const Coordinates& x, int site, int hop) const {
+  PLAQOS_INLINE auto link_at(const Neighbourhood& around, int site, int hop) const {
+    const Reals<Real, N> stored = links.template stored<T, 1>(around, site, hop);
     if constexpr (N == 8) {
-      return LinkFactors<Real>(links.stored(site, hop), links.determinant(geometry, x, hop),
+      return LinkFactors<Real>(stored, links.determinant(around, hop),
                                is_forward(hop) ? Dagger::no : Dagger::yes);
     } else {
-      return links(geometry, x, site, hop);
+      return links.matrix(stored, around, hop);
     }
   }
 };
@@ -124,8 +124,8 @@ void launch_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call, cons
   const HopLinks& links = dirac.links();
   const SiteTerm& term = dirac.site_term();
   const int parity = parity_of(call.out.sites);
-  const CacheUse use =
-      cache_use_for(lattice.queue, links.bytes(P) + (term.clover ? term.clover->bytes(P) : 0));
+  const CacheUse use = cache_use_for(
+      lattice.queue, links.records().bytes(P) + (term.clover ? term.clover->bytes(P) : 0));
   const WilsonHop<P, N, Batch, T> kernel{lattice.geometry,
                                          order,
                                          parity,
@@ -161,14 +161,14 @@ void run_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
   FieldSpan by_column = call.in;
   by_column.sources = columns;
   const HopHalo<P, 2> halo(by_column, 1);
-  halo.exchange.start([&](const Queue& queue) {
+  const auto pack = [&](const Queue& queue) {
     launch(
         queue, "plaqos::pack_wilson_faces", halo.zone.layout().sites(),
         PackWilsonFaces<P>{halo.outgoing, call.in, halo.zone.sent_sites(parity_of(call.in.sites)),
                            static_cast<RealOf<P>>(forward_sign_for(call.dagger))});
-  });
-  launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere);
-  halo.exchange.finish();
+  };
+  halo.exchange.run(pack,
+                    [&] { launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere); });
   // The result is linear in the hop, so the ghosts' share is simply added to it.
   const bool inverts = call.fused == Fused::inverse_on_hop || call.fused == Fused::inverse_on_sum;
   launch_wilson_hop<P, N, Batch, Terms::ghost>(

@@ -5,12 +5,6 @@
 
 namespace plaqos {
 
-/// What a coarse operator is made from, with P the prolongation.
-enum class CoarseForm {
-  plain,          ///< P† M P
-  preconditioned  ///< P† A⁻¹ M P, where A is the site term of M
-};
-
 /// One step from a level to the next coarser one. A 0 anywhere leaves the choice to the library.
 struct Coarsening {
   /// The sites that become one coarse site. It must divide the local extents of the finer level.

@@ -2,13 +2,26 @@
 
 #include <mpi.h>
 
+#include <array>
 #include <functional>
 #include <span>
 #include <string>
+#include <type_traits>
 
 namespace plaqos::detail {
 
 enum class Combine { sum, max };
+
+template <class T>
+concept NumberOrEnum = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+
+/// A number, a flag or an enumerator that ranks compare.
+struct Setting {
+  template <NumberOrEnum T>
+  Setting(T given) : value(static_cast<double>(given)) {}
+
+  double value;
+};
 
 /// A private duplicate of the caller's communicator.
 class Communicator {
@@ -32,7 +45,12 @@ class Communicator {
   void agree(const std::function<void()>& local_work) const;
 
   /// Throws on every rank unless all of them pass the same finite numbers. `what` names them.
-  void require_shared(const std::string& what, std::initializer_list<double> values) const;
+  void require_shared(const std::string& what, std::initializer_list<Setting> settings) const;
+
+  template <NumberOrEnum T>
+  void require_shared(const std::string& what, const std::array<T, 4>& x) const {
+    require_shared(what, {x[0], x[1], x[2], x[3]});
+  }
 
  private:
   MPI_Comm handle_ = MPI_COMM_NULL;

@@ -15,7 +15,8 @@ struct Message {
   int from;
 };
 
-/// A fixed set of messages between device buffers, with its MPI requests made once.
+/// A fixed set of messages between device buffers, with its MPI requests made once. The exchanges
+/// of a lattice take turns on the same buffers, so one takes memory only if it is the largest yet.
 class Exchange {
  public:
   /// Messages are in order of offset, and every rank lists the same ranges.
@@ -28,15 +29,26 @@ class Exchange {
   std::byte* incoming() const { return incoming_.data(); }
 
   /// `pack(queue)` queues the kernel that fills `outgoing`; it sees all earlier work on the
-  /// lattice. Kernels queued on the lattice between `start` and `finish` run beside it and the
-  /// messages, and those queued after `finish` may read `incoming`.
-  template <std::invocable<const Queue&> Pack>
-  void start(const Pack& pack) {
+  /// lattice. What `meanwhile()` queues on the lattice runs beside it and the messages. Kernels
+  /// queued from the end of this call until the lattice's next exchange may read `incoming`.
+  template <std::invocable<const Queue&> Pack, std::invocable Meanwhile>
+  void run(const Pack& pack, const Meanwhile& meanwhile) {
     side_.fork();
     pack(side_.queue());
     send();
+    try {
+      meanwhile();
+    } catch (...) {
+      receive();  // or a message could land in the buffers of the next exchange
+      throw;
+    }
+    receive();
   }
-  void finish();
+
+  template <std::invocable<const Queue&> Pack>
+  void run(const Pack& pack) {
+    run(pack, [] {});
+  }
 
  private:
   struct Range {
@@ -44,8 +56,8 @@ class Exchange {
     std::size_t bytes;
   };
   void send();
+  void receive();
   void start_requests();
-  void wait_for_requests();
   void copy(const std::vector<Range>& ranges, const Buffer& to, Memory to_memory,
             const Buffer& from, Memory from_memory) const;
 

@@ -52,4 +52,7 @@ class GhostExchange : public Exchange {
   GhostExchange(const LatticeState& lattice, int depth, int site_bytes);
 };
 
+/// Makes those two workspaces, if the lattice has a halo.
+void reserve_ghosts(const LatticeState& lattice, int depth, int site_bytes);
+
 }  // namespace plaqos::detail

@@ -21,6 +21,15 @@ std::string backend_name();
 /// The size of the last cache in front of device memory.
 std::size_t cache_bytes(const Queue& queue);
 
+/// Shows Kokkos's tools a named stretch of work, for as long as it lives.
+class Region {
+ public:
+  explicit Region(const char* label);
+  ~Region();
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+};
+
 /// A queue for small, urgent work that runs beside that of a main one. On a GPU it is a second
 /// stream; on the host, where a kernel ends before its launch returns, it is the main queue.
 class SideQueue {

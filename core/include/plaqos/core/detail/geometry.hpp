@@ -48,6 +48,11 @@ struct Geometry {
 
   PLAQOS_INLINE int half_volume() const { return volume / 2; }
   PLAQOS_INLINE int padded_half_volume() const { return static_cast<int>(padded(volume / 2)); }
+  /// Room for the sites of one parity in a layer across direction `mu`.
+  PLAQOS_INLINE int padded_half_face(int mu) const {
+    const int sites = extent[(mu + 1) % 4] * extent[(mu + 2) % 4] * extent[(mu + 3) % 4];
+    return (sites + 2 * site_padding - 1) / (2 * site_padding) * site_padding;
+  }
   PLAQOS_INLINE bool any_halo() const {
     return has_halo[0] || has_halo[1] || has_halo[2] || has_halo[3];
   }
@@ -86,14 +91,17 @@ struct Geometry {
                       (g[1] + global_extent[1] * (g[2] + std::int64_t{global_extent[2]} * g[3]));
   }
 
-  /// The index of x among the sites of its parity in its layer across direction `mu`.
-  PLAQOS_INLINE int face_index(const Coordinates& x, int mu) const {
+  /// The lexicographic number of x in its layer across direction `mu`, and its index there.
+  PLAQOS_INLINE int face_number(const Coordinates& x, int mu) const {
     int number = 0;
     PLAQOS_UNROLL
     for (int nu = 3; nu >= 0; --nu) {
       if (nu != mu) number = number * extent[nu] + x[nu];
     }
-    return number >> 1;
+    return number;
+  }
+  PLAQOS_INLINE int face_index(const Coordinates& x, int mu) const {
+    return face_number(x, mu) >> 1;
   }
 };
 

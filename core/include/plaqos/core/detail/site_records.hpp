@@ -24,6 +24,10 @@ PLAQOS_INLINE Word load_read_only(const Word* address, [[maybe_unused]] CacheUse
 #endif
 }
 
+constexpr int record_words(Precision precision, int length) {
+  return (length * real_bytes(precision) + 15) / 16;
+}
+
 /// `Length` reals for each site, packed without gaps into 16-byte words: what an operator computes
 /// once and then only reads. 16-bit reals are whole numbers up to ±fixed_max; the owner scales
 /// them.
@@ -32,7 +36,7 @@ struct SiteRecords {
   using Real = RealOf<P>;
   using Stored = std::conditional_t<P == Precision::fixed16, std::uint16_t, Real>;
   static constexpr int per_word = 16 / sizeof(Stored);
-  static constexpr int words = (Length + per_word - 1) / per_word;
+  static constexpr int words = record_words(P, Length);
 
   std::byte* data;
   CacheUse cache_use;

@@ -53,14 +53,14 @@ struct MatrixExtremes {
   double determinant_error;  ///< |det U - 1|
 };
 
-/// Of a double-precision field.
-MatrixExtremes measure_extremes(const MatrixField& field);
+/// Of four links in double precision.
+MatrixExtremes measure_extremes(const MatrixField& links);
 
 /// The same, but throws if the field holds a NaN or an infinity. `what` names it.
 MatrixExtremes require_finite(const MatrixField& field, const char* what);
 
-/// out_mu(x) = in_mu(x + step * mu) for a step of +1 or -1, on two distinct double-precision fields
-/// of four links.
-void shift_links(const MatrixField& out, const MatrixField& in, int step);
+/// out_mu(x) = in_mu(x + step * mu) for a step of -1, 0 or 1, on two distinct fields of four links.
+/// `in` is double precision.
+void copy_links(const MatrixField& out, const MatrixField& in, int step = 0);
 
 }  // namespace plaqos::detail

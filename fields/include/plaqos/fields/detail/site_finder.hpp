@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/fields/detail/vector_access.hpp>
 
 namespace plaqos::detail {

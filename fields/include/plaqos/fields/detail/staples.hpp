@@ -2,7 +2,7 @@
 
 #include <plaqos/fields/detail/matrix_access.hpp>
 
-// What the kernels of smearing and of the forces share.
+// What the kernels of smearing, of the forces and of the heat bath share.
 
 namespace plaqos::detail {
 
@@ -59,6 +59,19 @@ PLAQOS_INLINE ColourMatrix<Real> add_staples(ColourMatrix<Real> sum, const Links
   sum =
       multiply_add(u(nu, site) * middle(which, site + side.up), adjoint(u(nu, site + ahead)), sum);
   return multiply_add(adjoint(u(nu, below)) * middle(which, below), u(nu, below + ahead), sum);
+}
+
+/// The sum of the six paths from x to x + mu that close a plaquette with U_mu(x).
+PLAQOS_INLINE ColourMatrix<double> plaquette_staples(const HaloBox& box, const Matrices<double>& u,
+                                                     int lexicographic, int mu) {
+  const int site = box.site(lexicographic);
+  const int ahead = box.steps(lexicographic, mu).up;
+  ColourMatrix<double> sum{};
+  for (int k = 0; k < 3; ++k) {
+    const int nu = across(mu, k);
+    sum = add_staples(sum, u, nu, u, mu, site, ahead, box.steps(lexicographic, nu));
+  }
+  return sum;
 }
 
 }  // namespace plaqos::detail

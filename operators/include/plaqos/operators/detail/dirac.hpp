@@ -15,6 +15,10 @@ class LinearOperator {
 
   /// out = A in, or A† in, in the precision of the two spans, which are distinct and alike.
   virtual void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) = 0;
+
+  /// Takes the memory that `apply` needs for spans shaped like `model`, or with fewer sources, so
+  /// that no iteration has to. The numbers of `model` are not touched.
+  virtual void reserve(const FieldSpan& /*model*/) {}
 };
 
 /// M x = b restated as A y = c, which is cheaper to solve. It may not outlive its operator.
@@ -47,6 +51,9 @@ class Dirac {
 
   /// out = M in, or M† in, on all sites.
   virtual void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const = 0;
+
+  /// As `LinearOperator::reserve`, for `apply` and for the kernels of the Schur forms.
+  virtual void reserve(const FieldSpan& model) const = 0;
 
   /// The Schur form on the sites of one parity.
   virtual std::unique_ptr<ReducedSystem> schur_form(Sites parity) const = 0;

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <plaqos/comm/detail/ghost_zone.hpp>
-#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/link_compression.hpp>
 #include <plaqos/core/detail/site_records.hpp>
 #include <plaqos/operators/detail/hop_links.hpp>
+#include <plaqos/operators/detail/stencil.hpp>
 
 namespace plaqos::detail {
 
@@ -13,18 +12,27 @@ inline CacheUse cache_use_for(const Queue& queue, std::size_t bytes) {
   return 2 * bytes <= cache_bytes(queue) * 3 / 4 ? CacheUse::keep : CacheUse::streaming;
 }
 
+/// Where `HopLinks::x_faces` has the link from x to a ghost in `layer`. The forward and the
+/// backward face share records, of which each fills its own hop.
+PLAQOS_INLINE int x_face_record(const Geometry& geometry, const Coordinates& x, int layer) {
+  return layer * geometry.padded_half_face(0) + geometry.face_index(x, 0);
+}
+
 /// What a hop kernel uses to read the HopLinks of one parity, stored in N reals each.
 template <Precision P, int N>
 struct HopLinkAccess {
   using Real = RealOf<P>;
 
   SiteRecords<P, 8 * N> records;
+  SiteRecords<P, 2 * N> x_faces;
   /// Of the boundary phase times an SU(3) link; 12 and 8 reals do not store it.
   std::array<Complex<Real>, 4> edge_determinant;
 
   HopLinkAccess() = default;
   HopLinkAccess(const HopLinks& links, int parity, CacheUse use)
-      : records{links.data(P, parity), use}, edge_determinant{} {
+      : records{links.records().data(P, parity), use},
+        x_faces{links.x_faces() ? links.x_faces()->data(P, parity) : nullptr, use},
+        edge_determinant{} {
     for (int mu = 0; mu < 4; ++mu) {
       const std::complex<double> phase = links.boundary()[mu];
       edge_determinant[mu] = cast<Real>(phase * phase * phase);
@@ -33,15 +41,21 @@ struct HopLinkAccess {
 
   /// The matrix that multiplies the neighbour of local site x along `hop`, but for the factor
   /// `HopLinks::scale`. `sign` is the staggered phase, if the links carry one.
-  PLAQOS_INLINE ColourMatrix<Real> operator()(const Geometry& geometry, const Coordinates& x,
-                                              int site, int hop, int sign = 1) const {
+  PLAQOS_INLINE ColourMatrix<Real> matrix(const Reals<Real, N>& reals, const Neighbourhood& around,
+                                          int hop, int sign = 1) const {
     const ColourMatrix<Real> link =
-        expand_link<N>(stored(site, hop), static_cast<Real>(sign) * determinant(geometry, x, hop));
+        expand_link<N>(reals, static_cast<Real>(sign) * determinant(around, hop));
     return is_forward(hop) ? link : adjoint(link);
   }
 
-  PLAQOS_INLINE Reals<Real, N> stored(int site, int hop) const {
-    Reals<Real, N> reals = records.template load<N>(site, hop * N);
+  /// The reals of that matrix, from wherever the kernel for the terms T finds them soonest.
+  template <Terms T, int Reach>
+  PLAQOS_INLINE Reals<Real, N> stored(const Neighbourhood& around, int site, int hop) const {
+    Reals<Real, N> reals =
+        T == Terms::ghost && direction_of(hop) == 0
+            ? x_faces.template load<N>(
+                  x_face_record(around.geometry, around.x, around.ghost_layer(hop, Reach)), hop * N)
+            : records.template load<N>(site, hop * N);
     if constexpr (P == Precision::fixed16 && N < 18) {
       PLAQOS_UNROLL
       for (int k = 0; k < N; ++k) reals[k] *= 1 / fixed_max;
@@ -50,11 +64,11 @@ struct HopLinkAccess {
   }
 
   /// Of the stored link, but for a staggered phase.
-  PLAQOS_INLINE Complex<Real> determinant(const Geometry& geometry, const Coordinates& x,
-                                          int hop) const {
+  PLAQOS_INLINE Complex<Real> determinant(const Neighbourhood& around, int hop) const {
+    const Geometry& geometry = around.geometry;
     const int mu = direction_of(hop);
     const int edge = is_forward(hop) ? geometry.global_extent[mu] - 1 : 0;
-    return x[mu] + geometry.origin[mu] == edge ? edge_determinant[mu] : Complex<Real>{1, 0};
+    return around.x[mu] + geometry.origin[mu] == edge ? edge_determinant[mu] : Complex<Real>{1, 0};
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <plaqos/fields/detail/matrix_field.hpp>
+#include <plaqos/operators/detail/record_field.hpp>
 #include <vector>
 
 namespace plaqos::detail {
@@ -33,23 +34,24 @@ class HopLinks {
   LinkFormat format() const { return format_; }
   const BoundaryPhases& boundary() const { return boundary_; }
 
-  /// The records of one parity. A lower precision is rounded from double when first asked for.
-  std::byte* data(Precision precision, int parity) const;
+  const RecordField& records() const { return *records_; }
+
+  /// Only a site or two of each row lies on an x face, so the links that cross those faces are
+  /// scattered in memory. Where x has a halo, this holds them again in the order of the ghosts.
+  const std::optional<RecordField>& x_faces() const { return x_faces_; }
+
+  /// Makes the copies in `precision`.
+  void reserve(Precision precision) const;
 
   /// What a hop multiplies the stored links by.
   double scale(Precision precision) const;
 
-  /// Of one parity.
-  std::size_t bytes(Precision precision) const;
-
  private:
   Lattice lattice_;
-  std::string name_;
   BoundaryPhases boundary_;
   LinkFormat format_ = LinkFormat::reals18;
   double scale_ = 1;
-  double largest_stored_ = 1;
-  mutable std::array<Buffer, 3> copies_;
+  std::optional<RecordField> records_, x_faces_;
 };
 
 }  // namespace plaqos::detail

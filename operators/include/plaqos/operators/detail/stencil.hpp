@@ -2,6 +2,7 @@
 
 #include <plaqos/comm/detail/ghost_zone.hpp>
 #include <plaqos/core/detail/backend.hpp>
+#include <plaqos/core/detail/launch.hpp>
 #include <plaqos/fields/detail/vector_access.hpp>
 
 // What the hop kernels share: the order of sites, neighbours, ghosts, and the steps of a hop.
@@ -75,12 +76,16 @@ struct Neighbourhood {
   const Geometry& geometry;
   Coordinates x;
 
-  /// Which layer of ghosts lies `Reach` sites along `hop`; negative if that site is local.
-  template <int Reach>
-  PLAQOS_INLINE int ghost_layer(int hop) const {
+  /// Which layer of ghosts lies `reach` sites along `hop`; negative if that site is local.
+  PLAQOS_INLINE int ghost_layer(int hop, int reach) const {
     const int mu = direction_of(hop);
     if (!geometry.has_halo[mu]) return -1;
-    return is_forward(hop) ? x[mu] + Reach - geometry.extent[mu] : Reach - 1 - x[mu];
+    return is_forward(hop) ? x[mu] + reach - geometry.extent[mu] : reach - 1 - x[mu];
+  }
+
+  /// The ghost in such a layer.
+  PLAQOS_INLINE int ghost_site(const GhostLayout& layout, int hop, int layer) const {
+    return layout.site(hop, layer, geometry.face_index(x, direction_of(hop)));
   }
 
   /// The index of the local site `Reach` sites along `hop`, wrapping around the local box.

@@ -39,12 +39,24 @@ struct StaggeredOptions {
 class Staggered : public StaggeredOperator {
  public:
   Staggered(const GaugeField& gauge, const StaggeredOptions& options);
+
+  Staggered with_mass(double mass) const { return Staggered(StaggeredOperator::with_mass(mass)); }
+
+ private:
+  explicit Staggered(const StaggeredOperator& same) : StaggeredOperator(same) {}
 };
 
 /// The operator on any fat and long links: those of `asqtad_links`, or the caller's own.
 class ImprovedStaggered : public StaggeredOperator {
  public:
   ImprovedStaggered(const ImprovedLinks& links, const StaggeredOptions& options);
+
+  ImprovedStaggered with_mass(double mass) const {
+    return ImprovedStaggered(StaggeredOperator::with_mass(mass));
+  }
+
+ private:
+  explicit ImprovedStaggered(const StaggeredOperator& same) : StaggeredOperator(same) {}
 };
 
 struct HisqOptions {
@@ -59,6 +71,11 @@ struct HisqOptions {
 class Hisq : public ImprovedStaggered {
  public:
   Hisq(const GaugeField& gauge, const HisqOptions& options);
+
+  Hisq with_mass(double mass) const { return Hisq(ImprovedStaggered::with_mass(mass)); }
+
+ private:
+  explicit Hisq(const ImprovedStaggered& same) : ImprovedStaggered(same) {}
 };
 
 }  // namespace plaqos

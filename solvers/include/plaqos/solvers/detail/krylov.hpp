@@ -6,7 +6,8 @@
 
 // Krylov methods know only a LinearOperator. Each advances a batch of sources together, every one
 // with its own coefficients. c and y are double precision, y starts from zero, and |c| is near 1
-// or below, within the range of single precision.
+// or below, within the range of single precision. Each takes all its memory first, and then
+// iterates inside a profiling region whose name starts with "plaqos::iterate".
 
 namespace plaqos::detail {
 
@@ -34,6 +35,7 @@ class NormalOperator final : public LinearOperator {
  public:
   explicit NormalOperator(LinearOperator& a) : a_(a) {}
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) override;
+  void reserve(const FieldSpan& model) override;
 
  private:
   LinearOperator& a_;

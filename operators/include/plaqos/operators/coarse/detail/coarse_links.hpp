@@ -29,14 +29,10 @@ class CoarseStencil {
   mutable std::map<int, Exchange> exchanges_;
 };
 
-/// Which operator of the finer level is coarsened: M, or X⁻¹ M, of whose Schur form the smoother
-/// works on.
-enum class Coarsened { plain, preconditioned };
-
 /// The dense matrices of a coarse operator. Each is stored by columns.
 struct CoarseLinks {
   /// The Galerkin product P† M P or P† X⁻¹ M P. `link_precision` is float32 or fixed16.
-  CoarseLinks(const LevelOperator& fine, const Transfer& transfer, Coarsened form,
+  CoarseLinks(const LevelOperator& fine, const Transfer& transfer, CoarseForm form,
               Precision link_precision);
 
   LevelShape shape;

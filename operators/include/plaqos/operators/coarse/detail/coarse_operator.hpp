@@ -21,6 +21,7 @@ class CoarseOperator final : public LevelOperator {
   void apply_site_term(Power power, const LevelSpan& out, const LevelSpan& in) const override;
   void for_each_hop_term(const LevelSpan& in, const Work& work,
                          const HopVisitor& visit) const override;
+  void reserve(const LevelSpan& model) const override;
 
  private:
   std::shared_ptr<const CoarseLinks> links_;

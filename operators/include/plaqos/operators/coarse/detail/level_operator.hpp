@@ -28,6 +28,9 @@ class LevelOperator {
   /// Shows `visit` each hop's share of Y in, on all parts. It may overwrite the term.
   virtual void for_each_hop_term(const LevelSpan& in, const Work& work,
                                  const HopVisitor& visit) const = 0;
+
+  /// Takes the memory that these calls need for a batch like `model`.
+  virtual void reserve(const LevelSpan& model) const = 0;
 };
 
 /// The finest level. It may not outlive `dirac`, which acts on one flavour.
@@ -42,6 +45,7 @@ class WilsonLevel final : public LevelOperator {
   void apply_site_term(Power power, const LevelSpan& out, const LevelSpan& in) const override;
   void for_each_hop_term(const LevelSpan& in, const Work& work,
                          const HopVisitor& visit) const override;
+  void reserve(const LevelSpan& model) const override { dirac_.reserve(model.as_wilson_field()); }
 
  private:
   const WilsonDirac& dirac_;

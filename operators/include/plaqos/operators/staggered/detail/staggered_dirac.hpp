@@ -20,8 +20,6 @@ struct StaggeredHopCall {
 struct StaggeredLinks {
   HopLinks one_link;
   std::optional<HopLinks> three_link;
-  /// By precision, reach and parity; the hop fills it.
-  mutable std::map<std::tuple<Precision, int, int>, Buffer> x_faces{};
 
   void hop(const StaggeredHopCall& call) const;
 };
@@ -36,6 +34,7 @@ class StaggeredDirac final : public Dirac {
   const Lattice& lattice() const override { return links_->one_link.lattice(); }
   FermionKind kind() const override { return FermionKind::staggered; }
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override;
+  void reserve(const FieldSpan& model) const override;
   std::unique_ptr<ReducedSystem> schur_form(Sites parity) const override;
   std::unique_ptr<ReducedSystem> reduced_system(Sites parity) const override;
 

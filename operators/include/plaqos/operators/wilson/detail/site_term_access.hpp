@@ -15,7 +15,7 @@
 
 namespace plaqos::detail {
 
-/// Where a BlockField keeps one block.
+/// The clover term and its inverse have a record for each block.
 PLAQOS_INLINE int block_record(int site, int chirality) {
   return vector_record(site, chirality, 2);
 }

@@ -52,6 +52,7 @@ class WilsonDirac final : public Dirac {
     return options_.epsilon ? FermionKind::wilson_doublet : FermionKind::wilson;
   }
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override;
+  void reserve(const FieldSpan& model) const override;
   std::unique_ptr<ReducedSystem> schur_form(Sites parity) const override;
 
   /// One kernel, halos aside.

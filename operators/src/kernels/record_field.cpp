@@ -1,0 +1,85 @@
+#include <plaqos/comm/detail/reduce.hpp>
+#include <plaqos/core/detail/site_records.hpp>
+#include <plaqos/operators/detail/record_field.hpp>
+
+namespace plaqos::detail {
+namespace {
+
+constexpr Precision exact = Precision::float64;
+
+/// One record, as the first of a field: there its length, unknown when this is compiled, is not
+/// used.
+template <Precision P>
+PLAQOS_INLINE SiteRecords<P, 1> record_at(std::byte* data, int record, int length) {
+  return {data + first_word(record, record_words(P, length)) * sizeof(Word), CacheUse::keep};
+}
+
+struct LargestTerms {
+  std::byte* data;
+  int length;
+
+  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int record) const {
+    const auto reals = record_at<exact>(data, record, length);
+    double largest = 0;
+    for (int k = 0; k < length; ++k) largest = std::max(largest, std::abs(reals.get(0, k)));
+    return {largest};
+  }
+};
+
+template <Precision P>
+struct RoundRecords {
+  std::byte *out, *in;
+  int length;
+  double factor;
+
+  PLAQOS_INLINE void operator()(int record) const {
+    const auto to = record_at<P>(out, record, length);
+    const auto from = record_at<exact>(in, record, length);
+    for (int k = 0; k < length; ++k) to.set(0, k, static_cast<RealOf<P>>(factor * from.get(0, k)));
+  }
+};
+
+}  // namespace
+
+RecordField::RecordField(const Lattice& lattice, std::string label, int records, int length,
+                         std::optional<double> bound)
+    : lattice_(lattice),
+      label_(std::move(label)),
+      records_(records),
+      length_(length),
+      bound_(bound) {
+  copies_[static_cast<int>(exact)] = lattice.state().allocate(label_, 2 * bytes(exact));
+}
+
+std::size_t RecordField::bytes(Precision precision) const {
+  return sizeof(Word) * record_words(precision, length_) * records_;
+}
+
+double RecordField::fixed_scale() const { return bound_.value_or(0) / fixed_max; }
+
+std::byte* RecordField::data(Precision precision, int parity) const {
+  const Buffer& copy = copies_[static_cast<int>(precision)];
+  if (copy.bytes() == 0) round_to(precision);
+  return copy.data() + parity * bytes(precision);
+}
+
+void RecordField::round_to(Precision precision) const {
+  const LatticeState& lattice = lattice_.state();
+  std::byte* const in = copies_[static_cast<int>(exact)].data();
+  double factor = 1;
+  if (precision == Precision::fixed16) {
+    if (!bound_) {
+      bound_ = reduce<Combine::max, 1>(lattice, "plaqos::measure_records", 2 * records_,
+                                       LargestTerms{in, length_})[0];
+    }
+    factor = std::isnormal(fixed_scale()) ? 1 / fixed_scale() : 0;
+  }
+  Buffer& copy = copies_[static_cast<int>(precision)];
+  copy = lattice.allocate(label_ + " in lower precision", 2 * bytes(precision));
+  with_precision(precision, [&]<Precision P>() {
+    launch(lattice.queue, "plaqos::round_records", 2 * records_,
+           RoundRecords<P>{copy.data(), in, length_, factor});
+  });
+}
+
+}  // namespace plaqos::detail
