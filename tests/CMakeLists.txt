@@ -47,7 +47,8 @@ function(plaqos_add_test name ranks program)
     set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks})
   endif()
   add_test(NAME ${name} COMMAND ${launcher} ${program} ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900
+                       PROCESSORS ${ranks})
 endfunction()
 
 # Every test runs on every rank grid below, unless its suite's name says otherwise:
@@ -55,7 +56,8 @@ endfunction()
 #   *Reference  needs PLAQOS_REFERENCE_DIR: on 1 and 2 ranks
 set(tests $<TARGET_FILE:plaqos-tests>)
 set(on_any_grid "--gtest_filter=-*Alone.*:*Reference.*")
-plaqos_add_test(one_rank 1 ${tests} --gtest_filter=-*Reference.*)
+plaqos_add_test(one_rank 1 ${tests} --gtest_filter=-*Reference.*:MemoryAlone.*)
+plaqos_add_test(flat_memory 1 ${tests} --gtest_filter=MemoryAlone.*)
 plaqos_add_test(forced_halos 1 ${tests} --force-halos ${on_any_grid})
 plaqos_add_test(staged_halos 2 ${tests} --force-halos --staged ${on_any_grid})
 foreach(grid 2111 1211 1121 1112 3111 1113 2211 2121 2112 1221 1212 1122 1114)
@@ -91,4 +93,7 @@ if(PLAQOS_BUILD_APP AND PLAQOS_INSTALL AND PROJECT_IS_TOP_LEVEL)
     plaqos_add_test(package_${script} 1 ${CMAKE_COMMAND} -D BUILD=${PROJECT_BINARY_DIR}
                     -P ${CMAKE_CURRENT_SOURCE_DIR}/package/${script}.cmake)
   endforeach()
+  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  set_tests_properties(package_moved_install package_subproject PROPERTIES PROCESSORS ${cores}
+                       TIMEOUT 1800)
 endif()

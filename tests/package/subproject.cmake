@@ -1,5 +1,5 @@
-# The source package works under add_subdirectory and, from a git URL, under FetchContent. Only the
-# user's file is compiled; with -D WHOLE=ON the library is too, and the program runs.
+# A separate project takes the source package from a git URL, builds it and runs the main job. That
+# build is then installed, and a second project finds it there.
 include(${CMAKE_CURRENT_LIST_DIR}/steps.cmake)
 
 run(${CMAKE_CPACK_COMMAND} --config ${BUILD}/CPackSourceConfig.cmake)
@@ -17,12 +17,14 @@ run(${git} commit --message test)
 
 set(absent benchmark CLI11 Eigen3 GTest nlohmann_json)
 list(TRANSFORM absent REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
-foreach(way SOURCE=${unpacked} REPOSITORY=file://${unpacked})
-  string(REGEX MATCH "^[A-Z]+" folder ${way})
-  build_project(${unpacked}/tests/package/subproject ${folder} user_file -D${way} ${absent}
-                ${dependencies})
-  if(WHOLE)
-    run(${CMAKE_COMMAND} --build ${folder} --parallel ${cores})
-    check_first(${folder}/first)
-  endif()
-endforeach()
+set(project ${unpacked}/tests/package/subproject)
+
+# FetchContent ends in add_subdirectory, so one of the two need not build the library again.
+build_project(${project} added user_file -DSOURCE=${unpacked} ${absent} ${dependencies})
+build_project(${project} fetched all -DREPOSITORY=file://${unpacked} -DPLAQOS_INSTALL=ON ${absent}
+              ${dependencies})
+check_first(fetched/first)
+
+run(${CMAKE_COMMAND} --install fetched --prefix ${scratch}/installed)
+build_project(${unpacked}/examples/first first all -DCMAKE_PREFIX_PATH=${scratch}/installed)
+check_first(first/first)
