@@ -44,10 +44,10 @@ GhostZone::GhostZone(const LatticeState& lattice, int depth)
   const Geometry& geometry = lattice.geometry;
   for (int parity = 0; parity < 2; ++parity) {
     std::vector<int> sent(layout_.sites(), -1);
-    std::vector<int> boundary;
+    std::vector<int> boundary, row_ends;
     for (int site = 0; site < geometry.half_volume(); ++site) {
       const Coordinates x = geometry.coordinates(parity, site);
-      bool on_boundary = false;
+      int last_face = -1;
       for (int face = 0; face < 8; ++face) {
         const int mu = direction_of(face);
         if (!geometry.has_halo[mu]) continue;
@@ -55,13 +55,17 @@ GhostZone::GhostZone(const LatticeState& lattice, int depth)
         const int nearest = is_forward(face) ? x[mu] : geometry.extent[mu] - 1 - x[mu];
         for (int layer = nearest; layer < depth; layer += geometry.extent[mu]) {
           sent[layout_.site(face, layer, geometry.face_index(x, mu))] = site;
-          on_boundary = true;
+          last_face = face;
         }
       }
-      if (on_boundary) boundary.push_back(site);
+      if (last_face < 0) continue;
+      // Where only x has a ghost, a deep halo takes a few sites of a row. Between the whole rows,
+      // they would put every warp out of line with the tiles.
+      (depth > 1 && direction_of(last_face) == 0 ? row_ends : boundary).push_back(site);
     }
     // The sites that the interior kernel wrote last are the likeliest to be in cache.
     std::reverse(boundary.begin(), boundary.end());
+    boundary.insert(boundary.end(), row_ends.rbegin(), row_ends.rend());
     sent_[parity] = upload(lattice, "sent sites", sent);
     boundary_[parity] = upload(lattice, "boundary sites", boundary);
     boundary_count_[parity] = static_cast<int>(boundary.size());

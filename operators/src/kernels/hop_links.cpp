@@ -121,9 +121,10 @@ struct PackLinks {
       const int hop = 2 * mu + backward;
       for (int k = 0; k < N; ++k) target.records.set(geometry.index(x), hop * N + k, stored[k]);
 
-      const int layer = Neighbourhood{geometry, x}.ghost_layer(hop, reach);
+      const Neighbourhood around{geometry, x};
+      const int layer = around.ghost_layer(hop, reach);
       if (mu > 0 || layer < 0) continue;
-      const int record = x_face_record(geometry, x, layer);
+      const int record = target.x_face_record(around, layer);
       for (int k = 0; k < N; ++k) target.x_faces.set(record, hop * N + k, stored[k]);
     }
   }

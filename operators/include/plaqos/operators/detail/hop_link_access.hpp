@@ -12,12 +12,6 @@ inline CacheUse cache_use_for(const Queue& queue, std::size_t bytes) {
   return 2 * bytes <= cache_bytes(queue) * 3 / 4 ? CacheUse::keep : CacheUse::streaming;
 }
 
-/// Where `HopLinks::x_faces` has the link from x to a ghost in `layer`. The forward and the
-/// backward face share records, of which each fills its own hop.
-PLAQOS_INLINE int x_face_record(const Geometry& geometry, const Coordinates& x, int layer) {
-  return layer * geometry.padded_half_face(0) + geometry.face_index(x, 0);
-}
-
 /// What a hop kernel uses to read the HopLinks of one parity, stored in N reals each.
 template <Precision P, int N>
 struct HopLinkAccess {
@@ -25,6 +19,7 @@ struct HopLinkAccess {
 
   SiteRecords<P, 8 * N> records;
   SiteRecords<P, 2 * N> x_faces;
+  int x_layer_records;
   /// Of the boundary phase times an SU(3) link; 12 and 8 reals do not store it.
   std::array<Complex<Real>, 4> edge_determinant;
 
@@ -32,6 +27,7 @@ struct HopLinkAccess {
   HopLinkAccess(const HopLinks& links, int parity, CacheUse use)
       : records{links.records().data(P, parity), use},
         x_faces{links.x_faces() ? links.x_faces()->data(P, parity) : nullptr, use},
+        x_layer_records(links.lattice().state().geometry.padded_half_face(0)),
         edge_determinant{} {
     for (int mu = 0; mu < 4; ++mu) {
       const std::complex<double> phase = links.boundary()[mu];
@@ -51,16 +47,21 @@ struct HopLinkAccess {
   /// The reals of that matrix, from wherever the kernel for the terms T finds them soonest.
   template <Terms T, int Reach>
   PLAQOS_INLINE Reals<Real, N> stored(const Neighbourhood& around, int site, int hop) const {
-    Reals<Real, N> reals =
-        T == Terms::ghost && direction_of(hop) == 0
-            ? x_faces.template load<N>(
-                  x_face_record(around.geometry, around.x, around.ghost_layer(hop, Reach)), hop * N)
-            : records.template load<N>(site, hop * N);
+    Reals<Real, N> reals = T == Terms::ghost && direction_of(hop) == 0
+                               ? x_faces.template load<N>(
+                                     x_face_record(around, around.ghost_layer(hop, Reach)), hop * N)
+                               : records.template load<N>(site, hop * N);
     if constexpr (P == Precision::fixed16 && N < 18) {
       PLAQOS_UNROLL
       for (int k = 0; k < N; ++k) reals[k] *= 1 / fixed_max;
     }
     return reals;
+  }
+
+  /// That of the link to a ghost in `layer`. The forward and the backward face share records, of
+  /// which each fills its own hop.
+  PLAQOS_INLINE int x_face_record(const Neighbourhood& around, int layer) const {
+    return layer * x_layer_records + around.geometry.face_index(around.x, 0);
   }
 
   /// Of the stored link, but for a staggered phase.
