@@ -14,10 +14,6 @@ void whole_solve(State& state, int size, double mu, int sources,
                  const std::optional<MultigridOptions>& multigrid) {
   const GaugeField gauge = quenched_gauge(hypercube(size));
   const Lattice lattice = gauge.lattice();
-  // At the lightest mu, 16 bits cost CG more iterations than they save time.
-  const bool needs_single = !multigrid && mu <= lightest;
-  const SolveOptions how{.precision = needs_single ? SolvePrecision::double_single
-                                                   : SolvePrecision::automatic};
   SolveReport outcome;
   const double bytes = peak_device_bytes([&] {
     DiracOperator dirac = Wilson(gauge, {.kappa = 0.1352, .csw = 1.769, .mu = mu});
@@ -26,9 +22,8 @@ void whole_solve(State& state, int size, double mu, int sources,
       state.counters["setup_seconds"] =
           time_calls(lattice, 1, [&] { dirac = Multigrid(dirac, *multigrid); });
     }
-    (void)solve(dirac, source,
-                {.max_iterations = 1, .precision = how.precision});  // makes the rounded copies
-    for ([[maybe_unused]] auto pass : state) outcome = solve(dirac, source, how).report;
+    (void)solve(dirac, source, {.max_iterations = 1});  // makes the rounded copies
+    for ([[maybe_unused]] auto pass : state) outcome = solve(dirac, source).report;
   });
   detail::require(outcome.converged, "wrong result: the solve does not converge");
   state.counters["mu"] = mu;
