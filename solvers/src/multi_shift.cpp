@@ -37,13 +37,13 @@ class ShiftedSystem {
 /// Solves for one source, which is not zero.
 class SourceSolve {
  public:
-  SourceSolve(const StaggeredOperator& dirac, const FieldSpan& source, const SolveOptions& options,
-              Watcher& watcher)
+  SourceSolve(const StaggeredOperator& dirac, const FieldSpan& source, double largest,
+              const SolveOptions& options, Watcher& watcher)
       : dirac_(dirac),
         options_(options),
         watcher_(watcher),
         method_(options, dirac.implementation()),
-        b_(dirac.lattice().state(), source, source.sites),
+        b_(dirac.lattice().state(), source, {&largest, 1}, source.sites),
         r_("residual", b_.span(), Precision::float64),
         trial_("trial solution", b_.span(), Precision::float64) {}
 
@@ -164,7 +164,7 @@ SolveResult solve_multi_shift(const StaggeredOperator& dirac, const FermionField
   Watcher watcher(dirac.lattice().state().comm, options.progress);
   for (int s = 0; s < source.shape().sources; ++s) {
     if (largest[s] == 0) continue;
-    SourceSolve(dirac, source.span().slice(s, 1), as_solve, watcher)
+    SourceSolve(dirac, source.span().slice(s, 1), largest[s], as_solve, watcher)
         .run(x.span().slice(s * count, count), shifts,
              std::span(reports).subspan(s * count, count));
   }

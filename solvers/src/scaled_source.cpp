@@ -4,9 +4,9 @@
 
 namespace plaqos::detail {
 
-ScaledSource::ScaledSource(const LatticeState& lattice, const FieldSpan& source, Sites sites)
+ScaledSource::ScaledSource(const LatticeState& lattice, const FieldSpan& source,
+                           std::span<const double> largest, Sites sites)
     : b_(lattice, "scaled source", {source.components, source.sources, sites, Precision::float64}) {
-  const PerSource<double> largest = largest_element(source);
   for (int s = 0; s < source.sources; ++s) {
     const int exponent = largest[s] > 0 ? std::clamp(std::ilogb(largest[s]), -1022, 1022) : 0;
     scale_[s] = largest[s] > 0 ? std::ldexp(1.0, -exponent) : 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <plaqos/fields/detail/blas.hpp>
+#include <span>
 
 namespace plaqos::detail {
 
@@ -8,8 +9,10 @@ namespace plaqos::detail {
 /// any source into the range of single precision.
 class ScaledSource {
  public:
-  /// On `sites`, where it is zero beyond those of `source`.
-  ScaledSource(const LatticeState& lattice, const FieldSpan& source, Sites sites);
+  /// On `sites`, where it is zero beyond those of `source`. `largest` is what `require_finite` gave
+  /// for these sources.
+  ScaledSource(const LatticeState& lattice, const FieldSpan& source,
+               std::span<const double> largest, Sites sites);
 
   const FieldSpan& span() const { return b_.span; }
   double norm(int source) const { return norms_[source]; }

@@ -22,13 +22,13 @@ namespace {
 class BatchSolve {
  public:
   BatchSolve(const Dirac& dirac, const FieldSpan& x, const FieldSpan& source,
-             const SolveOptions& options, Watcher& watcher)
+             std::span<const double> largest, const SolveOptions& options, Watcher& watcher)
       : dirac_(dirac),
         options_(options),
         watcher_(watcher),
         method_(options, dirac),
         x_(x),
-        b_(*x.lattice, source, Sites::all),
+        b_(*x.lattice, source, largest, Sites::all),
         r_("residual", x, Precision::float64),
         trial_("trial solution", x, Precision::float64) {
     b_.scale(x_);
@@ -160,7 +160,7 @@ SolveResult solve_from(const DiracOperator& dirac, const FermionField& source,
   const auto start = std::chrono::steady_clock::now();
   const LatticeState& lattice = dirac.lattice().state();
   require_problem(dirac, source, options);
-  require_finite(source.span(), "source");
+  const std::vector<double> largest = require_finite(source.span(), "source");
 
   FermionField x(dirac.lattice(), {.kind = dirac.kind(), .sources = source.shape().sources});
   if (guess != nullptr) {
@@ -174,7 +174,8 @@ SolveResult solve_from(const DiracOperator& dirac, const FermionField& source,
   std::vector<SourceReport> reports;
   for_each_batch(x.shape().sources, [&](int first, int count) {
     BatchSolve batch(prepared.implementation(), x.span().slice(first, count),
-                     source.span().slice(first, count), options, watcher);
+                     source.span().slice(first, count), std::span(largest).subspan(first, count),
+                     options, watcher);
     const std::span<const SourceReport> done = batch.run();
     reports.insert(reports.end(), done.begin(), done.end());
   });
