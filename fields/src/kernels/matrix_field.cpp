@@ -101,15 +101,12 @@ template <class Real>
 struct CopyLink {
   Matrices<Real> out;
   Matrices<double> in;
-  int step;
+  FromSite from;
 
   PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
     const int site = box.site(lexicographic);
-    const HaloBox::Steps steps = box.steps(lexicographic, mu);
-    out.store(mu, site,
-              cast<Real>(in(mu, site + (step > 0   ? steps.up
-                                        : step < 0 ? steps.down
-                                                   : 0))));
+    const int step = from == FromSite::behind ? box.steps(lexicographic, mu).down : 0;
+    out.store(mu, site, cast<Real>(in(mu, site + step)));
   }
 };
 
@@ -142,10 +139,10 @@ MatrixExtremes measure_extremes(const MatrixField& links) {
   return {worst[0], std::sqrt(worst[1]), std::sqrt(worst[2]), std::sqrt(worst[3])};
 }
 
-void copy_links(const MatrixField& out, const MatrixField& in, int step) {
-  if (step != 0) in.refresh_halo();
+void copy_links(const MatrixField& out, const MatrixField& in, FromSite from) {
+  if (from == FromSite::behind) in.refresh_halo();
   with_real(out.precision(), [&]<class Real>() {
-    for_each_link("plaqos::copy_links", in.lattice(), CopyLink<Real>{out, in, step});
+    for_each_link("plaqos::copy_links", in.lattice(), CopyLink<Real>{out, in, from});
   });
 }
 

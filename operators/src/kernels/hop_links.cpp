@@ -83,11 +83,11 @@ double stored_bound(LinkFormat format, const MatrixExtremes& extremes, double sc
 MatrixField links_behind(const MatrixField& links, const HopLinkOptions& options) {
   const std::string label = text("shifted ", options.name);
   MatrixField behind(links.lattice(), label);
-  copy_links(behind, links, -1);
+  copy_links(behind, links, FromSite::behind);
   if (options.reach == 1) return behind;
   MatrixField further(links.lattice(), label);
   for (int step = 1; step < options.reach; ++step) {
-    copy_links(further, behind, -1);
+    copy_links(further, behind, FromSite::behind);
     std::swap(further, behind);
   }
   return behind;

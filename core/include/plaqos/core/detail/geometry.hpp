@@ -51,7 +51,7 @@ struct Geometry {
   /// Room for the sites of one parity in a layer across direction `mu`.
   PLAQOS_INLINE int padded_half_face(int mu) const {
     const int sites = extent[(mu + 1) % 4] * extent[(mu + 2) % 4] * extent[(mu + 3) % 4];
-    return (sites + 2 * site_padding - 1) / (2 * site_padding) * site_padding;
+    return static_cast<int>(padded((sites + 1) / 2));
   }
   PLAQOS_INLINE bool any_halo() const {
     return has_halo[0] || has_halo[1] || has_halo[2] || has_halo[3];

@@ -59,8 +59,10 @@ MatrixExtremes measure_extremes(const MatrixField& links);
 /// The same, but throws if the field holds a NaN or an infinity. `what` names it.
 MatrixExtremes require_finite(const MatrixField& field, const char* what);
 
-/// out_mu(x) = in_mu(x + step * mu) for a step of -1, 0 or 1, on two distinct fields of four links.
-/// `in` is double precision.
-void copy_links(const MatrixField& out, const MatrixField& in, int step = 0);
+enum class FromSite { same, behind };
+
+/// out_mu(x) = in_mu(x), or in_mu(x - mu), on two distinct fields of four links. `in` is double
+/// precision.
+void copy_links(const MatrixField& out, const MatrixField& in, FromSite from = FromSite::same);
 
 }  // namespace plaqos::detail
