@@ -1,1 +1,1 @@
-plaqos_add_layer(plaqos_operators plaqos_fields)
+plaqos_add_layer(plaqos_operators plaqos_gauge)

@@ -3,4 +3,4 @@ find_package(ZLIB REQUIRED)
 
 add_executable(plaqos-perf)
 plaqos_add_sources(plaqos-perf src)
-target_link_libraries(plaqos-perf PRIVATE plaqos_solvers benchmark::benchmark ZLIB::ZLIB)
+target_link_libraries(plaqos-perf PRIVATE plaqos_api benchmark::benchmark ZLIB::ZLIB)

@@ -4,7 +4,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(plaqos-tests)
 plaqos_add_sources(plaqos-tests .)
-target_link_libraries(plaqos-tests PRIVATE plaqos_solvers GTest::gtest Eigen3::Eigen
+target_link_libraries(plaqos-tests PRIVATE plaqos_api GTest::gtest Eigen3::Eigen
                                            nlohmann_json::nlohmann_json)
 # Tests spend their time in the library, and compile twice as fast without the last optimisations.
 target_compile_options(plaqos-tests PRIVATE -O1)
@@ -12,12 +12,12 @@ target_compile_options(plaqos-tests PRIVATE -O1)
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
   # libFuzzer on the header parsers, which need neither MPI nor Kokkos running.
   set(parsers binary_headers.cpp gauge_header.cpp lime.cpp nersc.cpp npy_header.cpp)
-  list(TRANSFORM parsers PREPEND ../fields/src/io/)
+  list(TRANSFORM parsers PREPEND ../io/src/)
   find_package(pugixml REQUIRED)
-  add_executable(plaqos-fuzz EXCLUDE_FROM_ALL fields/header_fuzzing.cpp ../comm/src/rank_grid.cpp
+  add_executable(plaqos-fuzz EXCLUDE_FROM_ALL io/header_fuzzing.cpp ../comm/src/rank_grid.cpp
                  ${parsers})
   target_include_directories(plaqos-fuzz PRIVATE
-                             $<TARGET_PROPERTY:plaqos_fields,INCLUDE_DIRECTORIES>)
+                             $<TARGET_PROPERTY:plaqos_io,INCLUDE_DIRECTORIES>)
   target_compile_definitions(plaqos-fuzz PRIVATE _GLIBCXX_ASSERTIONS)
   set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
   target_compile_options(plaqos-fuzz PRIVATE ${checks} -O1 -g1)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plaqos/core/detail/colour.hpp>
+#include <plaqos/core/colour.hpp>
 #include <plaqos/core/detail/geometry.hpp>
 #include <plaqos/fields/detail/strided_array.hpp>
 

@@ -6,10 +6,10 @@
 #include <plaqos/fields/detail/matrix_access.hpp>
 #include <plaqos/fields/detail/site_finder.hpp>
 
+#include <plaqos/fields/detail/assign_momenta.hpp>
+#include <plaqos/fields/detail/site_staging.hpp>
 #include "array_sites.hpp"
-#include "assign_momenta.hpp"
 #include "basis_change.hpp"
-#include "site_staging.hpp"
 
 namespace plaqos::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <plaqos/fields/algebra.hpp>
 #include <plaqos/fields/detail/site_finder.hpp>
 
-#include "site_staging.hpp"
+#include <plaqos/fields/detail/site_staging.hpp>
 
 namespace plaqos {
 namespace detail {

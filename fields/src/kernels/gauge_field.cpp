@@ -2,8 +2,8 @@
 #include <plaqos/fields/detail/each_link.hpp>
 #include <plaqos/fields/gauge_field.hpp>
 
-#include "gauge_means.hpp"
-#include "site_staging.hpp"
+#include <plaqos/fields/detail/gauge_means.hpp>
+#include <plaqos/fields/detail/site_staging.hpp>
 
 namespace plaqos {
 namespace detail {

@@ -1,7 +1,7 @@
 #include <plaqos/comm/detail/exchange.hpp>
 #include <plaqos/fields/detail/each_link.hpp>
 
-#include "site_staging.hpp"
+#include <plaqos/fields/detail/site_staging.hpp>
 
 namespace plaqos::detail {
 namespace {

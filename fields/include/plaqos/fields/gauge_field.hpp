@@ -7,6 +7,9 @@
 
 namespace plaqos {
 
+/// Links further from SU(3) than this are not taken for rounded SU(3) matrices.
+inline constexpr double su3_tolerance = 1e-4;
+
 /// A 3x3 matrix in double precision on each link, in device memory. U_mu(x) joins x to x + mu and
 /// carries no staggered or boundary phase. It is a value: a copy has its own numbers.
 class GaugeField {

@@ -5,7 +5,7 @@
 #include <plaqos/fields/detail/matrix_access.hpp>
 #include <plaqos/fields/detail/site_finder.hpp>
 #include <plaqos/fields/fermion_field.hpp>
-#include <plaqos/fields/molecular_dynamics.hpp>
+#include <plaqos/fields/momentum_field.hpp>
 
 // How the caller's own kernels read and write fields in place. A `site` is the number of one of
 // this rank's sites, with x running fastest, then y, z and t. Nothing here is collective, and no
@@ -101,7 +101,7 @@ template <Access A>
 class LinkAccessor {
  public:
   KOKKOS_INLINE_FUNCTION LinkArray load(int site, int mu) const {
-    const detail::ColourMatrix<double> m = matrices_(mu, box_.site(site));
+    const ColourMatrix<double> m = matrices_(mu, box_.site(site));
     return {{detail::to_array(m[0]), detail::to_array(m[1]), detail::to_array(m[2])}};
   }
 

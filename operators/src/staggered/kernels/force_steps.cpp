@@ -1,8 +1,9 @@
 #include "staggered/force_steps.hpp"
 
 #include <plaqos/core/detail/singular_values.hpp>
-#include <plaqos/core/detail/su3_algebra.hpp>
+#include <plaqos/core/su3_algebra.hpp>
 #include <plaqos/fields/detail/each_link.hpp>
+#include <plaqos/gauge/detail/staples.hpp>
 
 namespace plaqos::detail {
 namespace {

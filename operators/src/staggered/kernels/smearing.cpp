@@ -9,6 +9,7 @@
 
 #include <plaqos/core/detail/singular_values.hpp>
 #include <plaqos/fields/detail/each_link.hpp>
+#include <plaqos/gauge/detail/staples.hpp>
 #include <plaqos/operators/staggered/detail/smearing_steps.hpp>
 
 namespace plaqos::detail {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <plaqos/comm/detail/lattice_state.hpp>
-#include <plaqos/core/detail/colour.hpp>
+#include <plaqos/core/colour.hpp>
 #include <plaqos/core/detail/launch.hpp>
 
 // Sums and maxima over the lattice. Each team of threads leaves one partial result, and whichever

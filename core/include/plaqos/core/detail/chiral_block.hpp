@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <plaqos/core/detail/spin.hpp>
+#include <plaqos/core/spin.hpp>
 
 namespace plaqos::detail {
 

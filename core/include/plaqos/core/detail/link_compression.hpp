@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plaqos/core/detail/colour.hpp>
+#include <plaqos/core/colour.hpp>
 
 // A unitary link is two orthonormal rows and a determinant.
 //

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <limits>
-#include <plaqos/core/detail/colour.hpp>
+#include <plaqos/core/colour.hpp>
 
 namespace plaqos::detail {
 

@@ -8,7 +8,7 @@
 
 #include <cstdint>
 #include <numbers>
-#include <plaqos/core/detail/colour.hpp>
+#include <plaqos/core/colour.hpp>
 
 namespace plaqos::detail {
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <plaqos/core/detail/colour.hpp>
+#include <plaqos/core/colour.hpp>
 #include <plaqos/core/detail/precision.hpp>
 
 // How numbers lie in memory. A record (a colour vector, a matrix, the links of a site) is cut into

@@ -1,9 +1,24 @@
 #pragma once
 
 #include <plaqos/comm/detail/reduce.hpp>
-#include <plaqos/fields/detail/staples.hpp>
+#include <plaqos/fields/detail/matrix_access.hpp>
 
 namespace plaqos::detail {
+
+/// A thread's site, and which of the site's `Parts` results it makes. The parts of a tile of sites
+/// follow each other, because they read the same links.
+template <int Parts>
+struct SitePart {
+  int lexicographic, part;
+
+  static int threads(const HaloBox& box) {
+    return static_cast<int>(padded(box.geometry.volume)) * Parts;
+  }
+  PLAQOS_INLINE static SitePart of(int thread) {
+    const int tile = thread / tile_width;
+    return {tile / Parts * tile_width + thread % tile_width, tile % Parts};
+  }
+};
 
 template <class Update>
 struct UpdateEachLink {

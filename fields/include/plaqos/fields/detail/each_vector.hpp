@@ -17,7 +17,7 @@ decltype(auto) with_widest_real(const Action& action, const Spans&... spans) {
 template <std::floating_point Real>
 PerSource<Complex<Real>> cast(const PerSource<std::complex<double>>& values) {
   PerSource<Complex<Real>> result;
-  for (int s = 0; s < most_batch_sources; ++s) result[s] = cast<Real>(values[s]);
+  for (int s = 0; s < most_batch_sources; ++s) result[s] = plaqos::cast<Real>(values[s]);
   return result;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <plaqos/fields/gamma_basis.hpp>
-#include <plaqos/fields/molecular_dynamics.hpp>
+#include <plaqos/fields/momentum_field.hpp>
 
 namespace plaqos {
 

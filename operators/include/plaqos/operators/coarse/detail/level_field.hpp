@@ -1,7 +1,7 @@
 #pragma once
 
 #include <plaqos/comm/detail/lattice_state.hpp>
-#include <plaqos/core/detail/complex.hpp>
+#include <plaqos/core/complex.hpp>
 #include <plaqos/fields/detail/field_span.hpp>
 
 // Quark fields on any level of multigrid, the finest included. All are single precision.

@@ -13,6 +13,9 @@ inline constexpr int block_reals = 36;
 /// b below it. Stored are the diagonal of a, its lower triangle, and b.
 inline constexpr int clover_reals = 27;
 
+/// Room for two blocks of `reals` numbers at each site.
+RecordField block_field(const Lattice& lattice, const char* label, int reals);
+
 /// -csw/16 sum_{mu<nu} gamma_mu gamma_nu (Q - Q†), where Q is the sum of the four leaves. It holds
 /// no mass, so that operators of any mass share it.
 std::shared_ptr<const RecordField> make_clover_field(const MatrixField& links, double csw);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <plaqos/core/detail/spin.hpp>
 #include <plaqos/core/detail/tiles.hpp>
+#include <plaqos/core/spin.hpp>
 #include <plaqos/fields/detail/field_span.hpp>
 
 namespace plaqos::detail {

@@ -5,9 +5,9 @@
 #include <plaqos/core/detail/launch.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/core/detail/site_random.hpp>
-#include <plaqos/fields/detail/staples.hpp>
-#include <plaqos/fields/gauge_file.hpp>
-#include <plaqos/fields/heat_bath.hpp>
+#include <plaqos/gauge/detail/staples.hpp>
+
+#include <plaqos/gauge/heat_bath.hpp>
 
 namespace plaqos {
 namespace detail {

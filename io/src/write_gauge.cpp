@@ -2,8 +2,8 @@
 #include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/comm/detail/output_file.hpp>
 
+#include <plaqos/fields/detail/gauge_means.hpp>
 #include "checksum.hpp"
-#include "gauge_means.hpp"
 #include "link_codec.hpp"
 
 namespace plaqos {

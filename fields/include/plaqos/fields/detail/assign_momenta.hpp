@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plaqos/fields/molecular_dynamics.hpp>
+#include <plaqos/fields/momentum_field.hpp>
 
 namespace plaqos::detail {
 

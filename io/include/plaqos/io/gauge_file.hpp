@@ -14,9 +14,6 @@ enum class GaugeFormat { milc, nersc, ildg, scidac, openqcd, ddalphaamg };
 /// The enumerator's name.
 std::string_view format_name(GaugeFormat format);
 
-/// Links further from SU(3) than this are not taken for rounded SU(3) matrices.
-inline constexpr double su3_tolerance = 1e-4;
-
 enum class ReadLinks {
   /// Links stored in 32 bits or as two rows are reunitarised in double precision, as MILC does.
   /// A file with a link beyond `su3_tolerance` is refused.

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <plaqos/core/detail/colour.hpp>
+#include <plaqos/core/colour.hpp>
 
-namespace plaqos::detail {
+namespace plaqos {
 
 /// The orthogonal projection onto su(3).
 template <std::floating_point Real>
@@ -29,4 +29,4 @@ PLAQOS_INLINE ColourMatrix<double> exponential(ColourMatrix<double> a) {
   return sum;
 }
 
-}  // namespace plaqos::detail
+}  // namespace plaqos

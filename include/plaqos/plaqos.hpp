@@ -10,10 +10,10 @@
 #include <plaqos/fields/fermion_field.hpp>
 #include <plaqos/fields/gamma_basis.hpp>
 #include <plaqos/fields/gauge_field.hpp>
-#include <plaqos/fields/gauge_file.hpp>
-#include <plaqos/fields/heat_bath.hpp>
-#include <plaqos/fields/molecular_dynamics.hpp>
-#include <plaqos/fields/npy.hpp>
+#include <plaqos/gauge/heat_bath.hpp>
+#include <plaqos/gauge/molecular_dynamics.hpp>
+#include <plaqos/io/gauge_file.hpp>
+#include <plaqos/io/npy.hpp>
 #include <plaqos/operators/staggered/force.hpp>
 #include <plaqos/operators/staggered/operators.hpp>
 #include <plaqos/operators/wilson/operators.hpp>

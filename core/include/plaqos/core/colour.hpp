@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
-#include <plaqos/core/detail/complex.hpp>
+#include <plaqos/core/complex.hpp>
 
-namespace plaqos::detail {
+namespace plaqos {
 
 template <std::floating_point Real>
 struct ColourVector {
@@ -141,4 +141,4 @@ PLAQOS_INLINE ColourMatrix<To> cast(const ColourMatrix<From>& m) {
   return {{cast<To>(m[0]), cast<To>(m[1]), cast<To>(m[2])}};
 }
 
-}  // namespace plaqos::detail
+}  // namespace plaqos

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <plaqos/comm/detail/lattice_state.hpp>
-#include <plaqos/core/detail/complex.hpp>
+#include <plaqos/core/complex.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/fields/detail/field_span.hpp>
 

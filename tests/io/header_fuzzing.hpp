@@ -1,7 +1,7 @@
 #pragma once
 
-#include "../../fields/src/io/gauge_header.hpp"
-#include "../../fields/src/io/npy_header.hpp"
+#include "../../io/src/gauge_header.hpp"
+#include "../../io/src/npy_header.hpp"
 
 namespace plaqos::test {
 

@@ -1,4 +1,4 @@
-#include "io/link_codec.hpp"
+#include "link_codec.hpp"
 
 #include <plaqos/comm/detail/reduce.hpp>
 #include <plaqos/core/detail/backend.hpp>

@@ -6,7 +6,7 @@
 #include <plaqos/core/detail/portable.hpp>
 #include <type_traits>
 
-namespace plaqos::detail {
+namespace plaqos {
 
 /// Aligned so that a GPU loads it in one instruction, and without std::complex's checks for NaN.
 template <std::floating_point Real>
@@ -43,4 +43,4 @@ Complex<To> cast(std::complex<double> a) {
   return {static_cast<To>(a.real()), static_cast<To>(a.imag())};
 }
 
-}  // namespace plaqos::detail
+}  // namespace plaqos

@@ -6,21 +6,6 @@
 
 namespace plaqos::detail {
 
-/// A thread's site, and which of the site's `Parts` results it makes. The parts of a tile of sites
-/// follow each other, because they read the same links.
-template <int Parts>
-struct SitePart {
-  int lexicographic, part;
-
-  static int threads(const HaloBox& box) {
-    return static_cast<int>(padded(box.geometry.volume)) * Parts;
-  }
-  PLAQOS_INLINE static SitePart of(int thread) {
-    const int tile = thread / tile_width;
-    return {tile / Parts * tile_width + thread % tile_width, tile % Parts};
-  }
-};
-
 /// Reads 12 reals of each SU(3) matrix, and rebuilds the third row.
 template <std::floating_point Real>
 struct TwoRowMatrices {

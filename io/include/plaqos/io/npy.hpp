@@ -2,7 +2,7 @@
 
 #include <plaqos/fields/fermion_field.hpp>
 #include <plaqos/fields/gauge_field.hpp>
-#include <plaqos/fields/molecular_dynamics.hpp>
+#include <plaqos/fields/momentum_field.hpp>
 #include <string>
 
 // Whole-lattice arrays in numpy's format, in C order:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plaqos/fields/gauge_file.hpp>
+#include <plaqos/io/gauge_file.hpp>
 #include <vector>
 
 #include "file_bytes.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plaqos/core/detail/colour.hpp>
+#include <plaqos/core/colour.hpp>
 
 // The chiral basis. In 2x2 blocks, with the Pauli matrices s_k,
 //
@@ -9,7 +9,7 @@
 //
 // So (1 ± gamma_mu) (u, d) = (h, ± e_mu† h) with h = u ± e_mu d: a hop need carry only h.
 
-namespace plaqos::detail {
+namespace plaqos {
 
 /// Two spins: one chirality of a spinor, or its projection.
 template <std::floating_point Real>
@@ -83,4 +83,4 @@ PLAQOS_INLINE void add_projected(Spinor<Real>& sum, Real weight, const HalfSpino
   sum[1] = sum[1] + (mu == 3 ? weight : -weight) * sign * gamma_block(mu, h);
 }
 
-}  // namespace plaqos::detail
+}  // namespace plaqos

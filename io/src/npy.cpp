@@ -1,12 +1,12 @@
 #include <cmath>
 #include <plaqos/comm/detail/output_file.hpp>
 #include <plaqos/core/detail/precision.hpp>
-#include <plaqos/fields/npy.hpp>
+#include <plaqos/io/npy.hpp>
 
-#include "assign_momenta.hpp"
+#include <plaqos/fields/detail/assign_momenta.hpp>
+#include <plaqos/fields/detail/site_staging.hpp>
 #include "file_part.hpp"
 #include "npy_header.hpp"
-#include "site_staging.hpp"
 
 namespace plaqos {
 namespace detail {

@@ -1,0 +1,1 @@
+plaqos_add_layer(plaqos_gauge plaqos_fields)
