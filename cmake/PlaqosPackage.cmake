@@ -10,7 +10,8 @@ configure_file(cmake/PlaqosConfig.cmake.in package/PlaqosConfig.cmake @ONLY)
 write_basic_package_version_file(package/PlaqosConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/PlaqosKokkos.cmake ${PROJECT_BINARY_DIR}/package/PlaqosConfig.cmake
               ${PROJECT_BINARY_DIR}/package/PlaqosConfigVersion.cmake DESTINATION ${package_dir})
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
 
 if(PLAQOS_BUILD_APP)
   set_target_properties(plaqos PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -13,6 +13,7 @@ function(plaqos_add_kernels target objects dependency)
   add_library(${objects} OBJECT ${ARGN})
   target_link_libraries(${objects} PRIVATE ${dependency} MPI::MPI_CXX)
   target_include_directories(${objects} PRIVATE $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${objects} PRIVATE $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)
   if(Kokkos_ENABLE_CUDA)
     # Site arithmetic uses std::array and std::bit_cast on the device.
     target_compile_options(${objects} PRIVATE --expt-relaxed-constexpr)

@@ -4,6 +4,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(plaqos-tests)
 plaqos_add_sources(plaqos-tests .)
+set_source_files_properties(endings/endings.cpp PROPERTIES HEADER_FILE_ONLY ON)
 target_link_libraries(plaqos-tests PRIVATE plaqos_api GTest::gtest Eigen3::Eigen
                                            nlohmann_json::nlohmann_json)
 # Tests spend their time in the library, and compile twice as fast without the last optimisations.
@@ -78,6 +79,18 @@ foreach(ranks 1 2)
 endforeach()
 plaqos_add_test(force_reference_on_4 4 ${tests} --gtest_filter=ForceReference.*)
 set_tests_properties(force_reference_on_4 PROPERTIES SKIP_RETURN_CODE 77)
+
+add_subdirectory(endings)
+function(plaqos_expect_ending name status words)
+  plaqos_add_test(ending_${name} 1 ${CMAKE_COMMAND} -D STATUS=${status} -D WORDS=${words}
+                  -P ${CMAKE_CURRENT_SOURCE_DIR}/endings/expect.cmake --
+                  ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:plaqos-endings> ${name})
+endfunction()
+plaqos_expect_ending(map_throws 2 "rank 1 failed.*trouble in the map")
+plaqos_expect_ending(bad_argument 2 "rank 1 failed.*must cover all sites")
+plaqos_expect_ending(callers_exception 1 "own trouble")
+plaqos_expect_ending(field_outlives_runtime 0 "can only be destroyed")
+plaqos_expect_ending(runtime_on_one_rank 0 "plaquette 1")
 
 if(PLAQOS_BUILD_APP)
   set_property(TEST one_rank reference_on_1 APPEND PROPERTY ENVIRONMENT

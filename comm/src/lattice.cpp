@@ -1,15 +1,30 @@
 #include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/comm/detail/rank_grid.hpp>
+#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
+
+#include "transport.hpp"
 
 namespace plaqos {
 namespace detail {
+namespace {
+
+Transport choose_transport(const Communicator& comm, Transport wanted) {
+  comm.require_shared("the transport", {wanted});
+  if (wanted != Transport::automatic) return wanted;
+  double must_stage = comm.size() > 1 && has_device_memory() && !mpi_reads_gpu_memory() ? 1 : 0;
+  comm.combine(Combine::max, {&must_stage, 1});
+  return must_stage > 0 ? Transport::staged : Transport::direct;
+}
+
+}  // namespace
 
 LatticeState::LatticeState(const Coordinates& extents, MPI_Comm communicator,
                            const LatticeOptions& options)
     : comm(communicator),
-      queue(options.queue ? *options.queue : Queue()),
-      transport(options.transport) {
+      callers_comm(communicator),
+      queue(comm.guard([&] { return options.queue ? *options.queue : Queue(); })),
+      transport(choose_transport(comm, options.transport)) {
   comm.require_shared("the lattice extents", extents);
   comm.require_shared("the rank grid", options.grid.value_or(Coordinates{}));
   comm.require_shared("the forced halos", options.force_halo);
@@ -71,6 +86,28 @@ std::int64_t Lattice::volume() const { return detail::volume_of(extents()); }
 std::int64_t Lattice::local_volume() const { return state_->geometry.volume; }
 int Lattice::rank() const { return state_->comm.rank(); }
 const Queue& Lattice::queue() const { return state_->queue; }
+MPI_Comm Lattice::communicator() const { return state_->callers_comm.handle(); }
+
+std::optional<Transport> Lattice::transport() const {
+  const bool stages_its_own = state_->transport == Transport::staged && state_->geometry.any_halo();
+  return state_->comm.size() > 1 || stages_its_own ? std::optional(state_->transport)
+                                                   : std::nullopt;
+}
+
+void Lattice::sum(std::span<double> values) const {
+  state_->comm.combine(detail::Combine::sum, values);
+}
+
+double Lattice::sum(double value) const {
+  sum(std::span(&value, 1));
+  return value;
+}
+
+std::complex<double> Lattice::sum(std::complex<double> value) const {
+  sum(std::span(reinterpret_cast<double*>(&value), 2));
+  return value;
+}
+
 bool Lattice::operator==(const Lattice& other) const { return state_->matches(*other.state_); }
 
 }  // namespace plaqos

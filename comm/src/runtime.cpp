@@ -1,21 +1,10 @@
+#include <cstdlib>
 #include <plaqos/comm/detail/communicator.hpp>
 #include <plaqos/comm/runtime.hpp>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
 
 namespace plaqos {
-namespace {
-
-int rank_on_node() {
-  MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  int rank = 0;
-  MPI_Comm_rank(node, &rank);
-  MPI_Comm_free(&node);
-  return rank;
-}
-
-}  // namespace
 
 Runtime::Runtime(int& argc, char**& argv) {
   if (!detail::mpi_is_running()) {
@@ -27,14 +16,25 @@ Runtime::Runtime(int& argc, char**& argv) {
     owns_mpi_ = true;
   }
   if (!detail::kokkos_is_running()) {
-    detail::start_kokkos(rank_on_node());
+    detail::start_kokkos();
     owns_kokkos_ = true;
   }
 }
 
 Runtime::~Runtime() {
   if (owns_kokkos_) detail::stop_kokkos();
-  if (owns_mpi_) MPI_Finalize();
+  if (!owns_mpi_) return;
+  if (std::uncaught_exceptions() == 0) {
+    MPI_Finalize();
+    return;
+  }
+  // MPI_Finalize waits for all ranks, and the exception may be this one's alone. It must reach its
+  // handler first; a failing exit without MPI_Finalize then ends the whole job.
+  on_exit(
+      [](int status, void* /*argument*/) {
+        if (status == 0 && detail::mpi_is_running()) MPI_Finalize();
+      },
+      nullptr);
 }
 
 }  // namespace plaqos

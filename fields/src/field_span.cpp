@@ -16,8 +16,10 @@ const char* sites_name(Sites sites) {
 
 }  // namespace
 
-int FieldSpan::records() const {
-  return lattice->geometry.padded_half_volume() * components * (sites == Sites::all ? 2 : 1);
+FieldLayout fermion_layout(const LatticeState& lattice, int components, int sources, Sites sites,
+                           Precision precision) {
+  return {3 * components, lattice.geometry.padded_half_volume(), NumberOrder::tiled, sources, sites,
+          precision};
 }
 
 FieldSpan FieldSpan::on(Sites part) const {
@@ -36,10 +38,28 @@ FieldSpan FieldSpan::slice(int first_source, int count) const {
   return result;
 }
 
+FieldSpan FieldSpan::standing_for(const FieldSpan& model) const {
+  return slice(0, model.sources).with(model.sites);
+}
+
+FieldSpan FieldSpan::with(Sites other) const {
+  FieldSpan result = *this;
+  result.sites = other;
+  return result;
+}
+
+FieldSpan FieldSpan::with(Precision other) const {
+  FieldSpan result = *this;
+  result.precision = other;
+  return result;
+}
+
 bool FieldSpan::overlaps(const FieldSpan& other) const {
+  const auto end = [](const FieldSpan& x) {
+    return x.slice(x.sources - 1, 1).data + source_bytes(x);
+  };
   const std::less<const std::byte*> before;
-  return before(data, other.data + source_bytes(other)) &&
-         before(other.data, data + source_bytes(*this));
+  return before(data, end(other)) && before(other.data, end(*this));
 }
 
 FieldStorage::FieldStorage(const LatticeState& lattice, const std::string& label,
@@ -51,18 +71,25 @@ FieldStorage::FieldStorage(const LatticeState& lattice, const std::string& label
 }
 
 FieldStorage::FieldStorage(const std::string& label, const FieldSpan& model, Precision precision)
-    : FieldStorage(*model.lattice, label,
-                   {model.components, model.sources, model.sites, precision}) {}
+    : FieldStorage(*model.lattice, label, model.with(precision)) {}
+
+void require_same_kind(const FieldSpan& a, const FieldSpan& b, const char* what) {
+  require_same_lattice(*a.lattice, *b.lattice, what);
+  require(a.site_numbers == b.site_numbers, what, " are different kinds of fermion");
+}
 
 void require_alike(const FieldSpan& a, const FieldSpan& b, const char* what) {
-  require_same_lattice(*a.lattice, *b.lattice, what);
-  require(a.components == b.components, what, " are different kinds of fermion");
+  require_same_kind(a, b, what);
   require(a.sources == b.sources, what, " hold ", a.sources, " and ", b.sources, " sources");
 }
 
 void require_sites(const FieldSpan& field, Sites sites, const char* what) {
   require(field.sites == sites, what, " must cover ", sites_name(sites), ", but covers ",
           sites_name(field.sites));
+}
+
+void require_same_or_apart(const FieldSpan& a, const FieldSpan& b) {
+  require(a.data == b.data || !a.overlaps(b), "two views of one field overlap in part");
 }
 
 }  // namespace plaqos::detail

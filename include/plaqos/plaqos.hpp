@@ -10,6 +10,7 @@
 #include <plaqos/fields/fermion_field.hpp>
 #include <plaqos/fields/gamma_basis.hpp>
 #include <plaqos/fields/gauge_field.hpp>
+#include <plaqos/fields/sources.hpp>
 #include <plaqos/gauge/heat_bath.hpp>
 #include <plaqos/gauge/molecular_dynamics.hpp>
 #include <plaqos/io/gauge_file.hpp>

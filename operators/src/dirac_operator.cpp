@@ -1,5 +1,6 @@
 #include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/require.hpp>
+#include <plaqos/fields/detail/blas.hpp>
 #include <plaqos/operators/detail/dirac.hpp>
 #include <plaqos/operators/dirac_operator.hpp>
 
@@ -28,51 +29,58 @@ class SchurForms {
 
 }  // namespace
 
-void require_operands(const Dirac& dirac, const FieldSpan& out, const FieldSpan& in) {
-  require_same_lattice(dirac.lattice().state(), *in.lattice, "the operator and the field");
-  require(in.components == components_of(dirac.kind()),
-          "the operator acts on another kind of fermion than the field holds");
-  require_alike(out, in, "the output and the input");
-  require(out.precision == in.precision, "the output and the input differ in precision");
-  require(!out.overlaps(in), "the output of an operator cannot be its input");
+void PlainSystem::make_right_side(const FieldSpan& c, const FieldSpan& b) const {
+  assign(c, b.on(sites_));
 }
 
-FieldSpan ScratchField::like(const FieldSpan& model, Sites sites) {
-  auto found = fields_.find(model.precision);
-  if (found == fields_.end() || found->second.span.sources < model.sources) {
-    const FieldLayout layout{model.components, model.sources, sites, model.precision};
-    found =
-        fields_.insert_or_assign(model.precision, FieldStorage(*model.lattice, "scratch", layout))
-            .first;
-  }
-  FieldSpan span = found->second.span.slice(0, model.sources);
-  span.lattice = model.lattice;  // an equal one, but that of an earlier model may be gone
-  return span;
+void PlainSystem::make_solution(const FieldSpan& x, const FieldSpan& y, const FieldSpan& b) const {
+  if (x.sites != sites_) assign(x, b);
+  assign(x.on(sites_), y);
+}
+
+void checked_call(const Dirac& dirac, FermionField& out, const FermionField& in, Dagger dagger,
+                  const std::function<void(const FieldSpan&, const FieldSpan&)>& work) {
+  const LatticeState& lattice = dirac.lattice().state();
+  lattice.comm.guard([&] {
+    const FieldSpan &to = out.span(), &from = in.span();
+    require_same_lattice(lattice, *from.lattice, "the operator and the field");
+    require(in.shape().kind == dirac.kind(),
+            "the operator acts on another kind of fermion than the field holds");
+    require_alike(to, from, "the output and the input");
+    require(to.precision == from.precision, "the output and the input differ in precision");
+    require(!to.overlaps(from), "the output of an operator cannot be its input");
+    lattice.comm.require_shared("Dagger, and the shapes of an operator's fields,",
+                                {dagger, from.sources, from.precision, from.sites, to.sites});
+    work(to, from);
+  });
 }
 
 }  // namespace detail
+
+using namespace detail;
 
 const Lattice& DiracOperator::lattice() const { return implementation_->lattice(); }
 
 FermionKind DiracOperator::kind() const { return implementation_->kind(); }
 
 void DiracOperator::apply(FermionField& out, const FermionField& in, Dagger dagger) const {
-  detail::require_operands(*implementation_, out.span(), in.span());
-  detail::require_sites(in.span(), Sites::all, "the input of the full operator");
-  detail::require_sites(out.span(), Sites::all, "the output of the full operator");
-  detail::for_each_batch(in.shape().sources, [&](int first, int count) {
-    implementation_->apply(out.span().slice(first, count), in.span().slice(first, count), dagger);
+  checked_call(*implementation_, out, in, dagger, [&](const FieldSpan& to, const FieldSpan& from) {
+    require_sites(from, Sites::all, "the input of the full operator");
+    require_sites(to, Sites::all, "the output of the full operator");
+    implementation_->apply(to, from, dagger);
   });
 }
 
 void DiracOperator::apply_schur(FermionField& out, const FermionField& in, Dagger dagger) const {
-  detail::require_operands(*implementation_, out.span(), in.span());
-  detail::require(in.shape().sites != Sites::all, "the Schur form acts on a single parity");
-  detail::require_sites(out.span(), in.shape().sites, "the output of the Schur form");
-  auto& schur =
-      lattice().state().workspace<detail::SchurForms>().of(implementation_, in.shape().sites);
-  detail::for_each_batch(in.shape().sources, [&](int first, int count) {
-    schur.apply(out.span().slice(first, count), in.span().slice(first, count), dagger);
+  checked_call(*implementation_, out, in, dagger, [&](const FieldSpan& to, const FieldSpan& from) {
+    require(from.sites != Sites::all, "the Schur form acts on a single parity");
+    require_sites(to, from.sites, "the output of the Schur form");
+    const ReducedSystem& schur =
+        lattice().state().workspace<SchurForms>().of(implementation_, from.sites);
+    // The scratch field then stays small.
+    for_each_batch(from.sources, [&](int first, int count) {
+      schur.apply(to.slice(first, count), from.slice(first, count), dagger);
+    });
   });
 }
 

@@ -32,7 +32,7 @@ double median_seconds(const Lattice& lattice, int calls, const std::function<voi
 struct LargeCopy {
   explicit LargeCopy(const Lattice& on)
       : lattice(on),
-        bytes(std::size_t{1} << (detail::runs_on_gpu() ? 30 : 27)),
+        bytes(std::size_t{1} << (detail::has_device_memory() ? 30 : 27)),
         to(lattice.state().allocate("copy target", bytes)),
         from(lattice.state().allocate("copy source", bytes)) {}
 

@@ -5,6 +5,7 @@
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/fields/detail/blas.hpp>
+#include <plaqos/operators/detail/dirac.hpp>
 #include <plaqos/solvers/detail/krylov.hpp>
 
 namespace plaqos::perf {
@@ -17,9 +18,9 @@ using Clock = std::chrono::steady_clock;
 /// begins its iterations, and the last is in the reliable update that ends them.
 class TimedOperator final : public LinearOperator {
  public:
-  TimedOperator(LinearOperator& a, const Queue& queue) : a_(a), queue_(queue) {}
+  TimedOperator(const LinearOperator& a, const Queue& queue) : a_(a), queue_(queue) {}
 
-  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) override {
+  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override {
     if (first_ == Clock::time_point{}) {
       queue_.wait();
       first_ = Clock::now();
@@ -28,14 +29,15 @@ class TimedOperator final : public LinearOperator {
     a_.apply(out, in, dagger);
   }
 
-  void reserve(const FieldSpan& model) override { a_.reserve(model); }
+  void reserve(const FieldSpan& model) const override { a_.reserve(model); }
+  bool is_positive() const override { return true; }
 
   double seconds() const { return std::chrono::duration<double>(last_ - first_).count(); }
 
  private:
-  LinearOperator& a_;
+  const LinearOperator& a_;
   Queue queue_;
-  Clock::time_point first_, last_;
+  mutable Clock::time_point first_, last_;
 };
 
 }  // namespace
@@ -52,7 +54,7 @@ GaugeField quenched_gauge(const Lattice& lattice) {
   std::vector<std::complex<double>>& links = thermalised[lattice.extents()];
   GaugeField gauge(lattice);
   if (links.empty()) {
-    heat_bath(gauge, {.beta = 6.0, .sweeps = runs_on_gpu() ? 200 : 10});
+    heat_bath(gauge, {.beta = 6.0, .sweeps = has_device_memory() ? 200 : 10});
     links = gauge.export_sites();
   } else {
     gauge.import_sites(links);
@@ -74,19 +76,20 @@ void time_solution(benchmark::State& state, const DiracOperator& dirac, const Fe
 double seconds_per_cg_iteration(benchmark::State& state, const DiracOperator& dirac,
                                 const FermionField& source, SolvePrecision precision) {
   const auto system = dirac.implementation().schur_form(Sites::even);
-  NormalOperator normal(*system);
-  LinearOperator& a = system->is_positive() ? *system : static_cast<LinearOperator&>(normal);
+  const Normal normal(*system, Dagger::yes);
+  const LinearOperator& a =
+      system->is_positive() ? *system : static_cast<const LinearOperator&>(normal);
   const FieldStorage y("solution", source.span(), Precision::float64);
   const auto seconds_for = [&](int iterations) {
     TimedOperator timed(a, dirac.lattice().queue());
-    const KrylovGoal goal{for_all_sources(1e-15), for_all_sources(iterations),
-                          storage_of(precision)};
-    require(conjugate_gradient(timed, y.span, source.span(), goal).iterations[0] == iterations,
+    const KrylovGoal goal{std::vector(y.span.sources, 1e-15),
+                          std::vector(y.span.sources, iterations), storage_of(precision)};
+    require(conjugate_gradient({timed, y.span, source.span()}, goal).iterations[0] == iterations,
             "the solve ended early");
     return timed.seconds() / iterations;
   };
 
-  const int iterations = runs_on_gpu() && dirac.lattice().extents()[0] > 4 ? 300 : 20;
+  const int iterations = has_device_memory() && dirac.lattice().extents()[0] > 4 ? 300 : 20;
   seconds_for(iterations / 10);  // makes the rounded links and the scratch fields
   double seconds = 0;
   while (state.KeepRunningBatch(iterations)) seconds = seconds_for(iterations);

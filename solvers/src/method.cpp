@@ -1,21 +1,35 @@
 #include "method.hpp"
 
-#include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/backend.hpp>
-#include <plaqos/core/detail/require.hpp>
+#include <plaqos/core/detail/precision.hpp>
 
-#include "custom_system.hpp"
-#include "multigrid/multigrid_dirac.hpp"
+#include "cycle_after_preconditioner.hpp"
 
 namespace plaqos::detail {
 namespace {
 
-const MultigridDirac* multigrid_of(const SolveOptions& options, const Dirac& dirac) {
-  const bool wanted = options.solver == Solver::automatic || options.solver == Solver::multigrid;
-  return wanted ? dynamic_cast<const MultigridDirac*>(&dirac) : nullptr;
+KrylovMethod& krylov_method(Solver solver) {
+  switch (solver) {
+    case Solver::cg:
+      return conjugate_gradient;
+    case Solver::bicgstab:
+      return bicgstab;
+    default:
+      return flexible_gcr;
+  }
 }
 
-/// The lowest in which an operator is applied.
+/// With so good a preconditioner, an earlier restart loses little, so a large batch gets one. And a
+/// few cycles without progress show that there will be none.
+void fit_to_multigrid(KrylovGoal& goal, const FieldSpan& c) {
+  constexpr double budget_bytes = 5e9;
+  const double step_bytes = 2.0 * c.sources * c.records() * vector_bytes(goal.precision);
+  goal.cycle_length = static_cast<int>(std::clamp(budget_bytes / step_bytes, 4.0, 8.0));
+  goal.patience = 20;
+}
+
+}  // namespace
+
 Precision iteration_precision(SolvePrecision precision) {
   switch (precision) {
     case SolvePrecision::double_only:
@@ -25,65 +39,63 @@ Precision iteration_precision(SolvePrecision precision) {
     case SolvePrecision::double_half:
       return Precision::fixed16;
     default:
-      // A CPU is bound by arithmetic, to which 16-bit storage only adds.
-      return runs_on_gpu() ? Precision::fixed16 : Precision::float32;
+      return tuning().storage;
   }
 }
 
-}  // namespace
+Method::Method(const LinearOperator& m, Sites sites, const SolveOptions& options)
+    : m_(m),
+      sites_(sites),
+      options_(options),
+      precision_(iteration_precision(options.precision)),
+      solver_(options.solver) {}
 
-void require_problem(const DiracOperator& dirac, const FermionField& source,
-                     const SolveOptions& options) {
-  const LatticeState& lattice = dirac.lattice().state();
-  require_same_lattice(lattice, source.lattice().state(), "the operator and the source");
-  require(source.shape().kind == dirac.kind(),
-          "the operator acts on another kind of fermion than the source holds");
-  lattice.comm.require_shared("the tolerance", {options.tolerance});
-  lattice.comm.require_shared("the solver's options",
-                              {options.max_iterations, options.solver, options.precision});
-  require(options.tolerance > 0, "the tolerance must be positive, not ", options.tolerance);
-  require(options.max_iterations >= 0, "the iteration limit cannot be negative");
-}
-
-DiracOperator prepared_for(const SolveOptions& options, const DiracOperator& dirac) {
-  if (options.solver != Solver::multigrid || multigrid_of(options, dirac.implementation())) {
-    return dirac;
-  }
-  return Multigrid(dirac);
-}
-
-Method::Method(const SolveOptions& options, const Dirac& dirac)
-    : options_(options),
-      multigrid_(multigrid_of(options, dirac)),
-      precision_(iteration_precision(options.precision)) {
+Method::Method(const DiracOperator& dirac, const SolveOptions& options)
+    : Method(dirac.implementation(), dirac.aids().preconditioned_sites, options) {
+  dirac_ = &dirac.implementation();
+  aids_ = dirac.aids();
+  if (options.solver != Solver::automatic && options.solver != Solver::multigrid)
+    aids_.set_up.reset();
   // A cycle enlarges low modes by the inverse of the mass, and 16 bits would then lose the rest.
-  if (multigrid_ != nullptr && precision_ == Precision::fixed16) precision_ = Precision::float32;
+  if (aids_.set_up) precision_ = arithmetic_precision(precision_);
 }
 
-KrylovResult Method::run(ReducedSystem& system, const FieldSpan& y, const FieldSpan& c,
-                         const KrylovGoal& goal) {
-  if (auto* custom = dynamic_cast<CustomSystem*>(&system)) {
-    return custom->solve(options_.solver, y, c, goal);
-  }
-  if (multigrid_ != nullptr) return multigrid_->solve(system, y, c, goal);
-  if (options_.solver == Solver::gcr) return flexible_gcr(system, y, c, goal);
-  if (options_.solver == Solver::bicgstab) return bicgstab(system, y, c, goal);
-  lowers_error_ = true;
-  if (system.is_positive()) return conjugate_gradient(system, y, c, goal);
+std::unique_ptr<ReducedSystem> Method::reduced_system(Sites parity) const {
+  if (dirac_ != nullptr && !aids_.preconditioner) return dirac_->reduced_system(parity);
+  if (dirac_ != nullptr && sites_ != Sites::all) return dirac_->schur_form(sites_);
+  return std::make_unique<PlainSystem>(m_, sites_);
+}
 
-  tried_bicgstab_ =
-      options_.solver == Solver::automatic && system.has_one_sided_spectrum() && !bicgstab_failed_;
-  if (!tried_bicgstab_) return normal_conjugate_gradient(system, y, c, goal);
-  lowers_error_ = false;
-  const KrylovResult result = bicgstab(system, y, c, goal);
-  bicgstab_failed_ = std::any_of(result.reason.begin(), result.reason.end(), [](StopReason reason) {
-    return reason == StopReason::stagnated || reason == StopReason::breakdown;
-  });
+Solver Method::choose(const ReducedSystem& system) const {
+  if (options_.solver != Solver::automatic) return options_.solver;
+  if (aids_.set_up) return Solver::multigrid;
+  if (aids_.preconditioner) return Solver::gcr;
+  if (system.is_positive()) return Solver::cg;
+  if (system.has_one_sided_spectrum() && !bicgstab_failed_) return Solver::bicgstab;
+  return system.has_adjoint() ? Solver::cg : Solver::gcr;
+}
+
+KrylovResult Method::run(const ReducedSystem& system, const FieldSpan& y, const FieldSpan& c,
+                         KrylovGoal goal) {
+  solver_ = choose(system);
+  goal.precision = precision_;
+  std::unique_ptr<LinearOperator> cycle;
+  if (aids_.set_up) {
+    fit_to_multigrid(goal, c);
+    const FieldSpan model = c.with(precision_);
+    cycle = aids_.preconditioner ? cycle_after_preconditioner(*dirac_, system, aids_, model)
+                                 : aids_.set_up->make_inverse(model);
+  }
+  KrylovResult result = krylov_method(solver_)(
+      {system, y, c, cycle ? cycle.get() : aids_.preconditioner.get()}, goal);
+  for (const StopReason reason : result.reason) {
+    bicgstab_failed_ |= reason == StopReason::stagnated || reason == StopReason::breakdown;
+  }
   return result;
 }
 
 bool Method::fall_back() {
-  if (tried_bicgstab_) {
+  if (options_.solver == Solver::automatic && solver_ == Solver::bicgstab) {
     bicgstab_failed_ = true;
     return true;
   }

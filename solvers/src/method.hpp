@@ -1,47 +1,50 @@
 #pragma once
 
+#include <plaqos/operators/detail/dirac.hpp>
 #include <plaqos/solvers/detail/krylov.hpp>
 #include <plaqos/solvers/solve.hpp>
 
 namespace plaqos::detail {
 
-class MultigridDirac;
+/// The lowest in which an operator is applied.
+Precision iteration_precision(SolvePrecision precision);
 
-/// Iterations aim a little below the tolerance, so that rounding seldom costs another round.
-inline constexpr double tolerance_margin = 0.9;
-
-/// Throws unless the source suits the operator, and all ranks have the same sensible options.
-void require_problem(const DiracOperator& dirac, const FermionField& source,
-                     const SolveOptions& options);
-
-/// `dirac` with a multigrid set-up, if `options` ask for one that it lacks.
-DiracOperator prepared_for(const SolveOptions& options, const DiracOperator& dirac);
-
-/// The Krylov method and the precision that a solve uses.
+/// The one place that chooses how to solve: the system, the Krylov method, its preconditioner and
+/// its precision.
 class Method {
  public:
-  Method(const SolveOptions& options, const Dirac& dirac);
+  /// M x = b for an operator, with what it brings.
+  Method(const DiracOperator& dirac, const SolveOptions& options);
+  /// The same for one that has no even-odd form.
+  Method(const LinearOperator& m, Sites sites, const SolveOptions& options);
 
-  Precision precision() const { return precision_; }
+  const LinearOperator& matrix() const { return m_; }
+  /// The last that was chosen; at first, that of the options.
+  Solver solver() const { return solver_; }
+  bool has_empty_end_slices() const { return dirac_ != nullptr && dirac_->has_empty_end_slices(); }
 
-  /// Solves A y = c as far as `goal` asks.
-  KrylovResult run(ReducedSystem& system, const FieldSpan& y, const FieldSpan& c,
-                   const KrylovGoal& goal);
+  /// What to iterate on, for a residual that lies mostly on `parity`.
+  std::unique_ptr<ReducedSystem> reduced_system(Sites parity) const;
 
-  /// True if the last run was CG, whose error falls even while its residual rises.
-  bool lowers_error() const { return lowers_error_; }
+  /// Solves A y = c as far as `goal` asks, and fills in the rest of that.
+  KrylovResult run(const ReducedSystem& system, const FieldSpan& y, const FieldSpan& c,
+                   KrylovGoal goal);
 
   /// After a round that got nowhere, turns to something safer if the caller left that choice to
   /// us. False if there is nothing left to try.
   bool fall_back();
 
  private:
+  Solver choose(const ReducedSystem& system) const;
+
+  const LinearOperator& m_;
+  const Dirac* dirac_ = nullptr;
+  Aids aids_;    ///< those that the options let us use
+  Sites sites_;  ///< of a system that is not ours to choose
   const SolveOptions& options_;
-  const MultigridDirac* multigrid_;  ///< null unless that is the method
   Precision precision_;
-  bool lowers_error_ = false;
-  bool bicgstab_failed_ = false;  ///< when we had chosen it ourselves
-  bool tried_bicgstab_ = false;   ///< likewise, in the last round
+  Solver solver_;
+  bool bicgstab_failed_ = false;
 };
 
 }  // namespace plaqos::detail

@@ -1,4 +1,4 @@
-#include <plaqos/solvers/detail/krylov.hpp>
+#include <plaqos/solvers/report.hpp>
 
 namespace plaqos {
 
@@ -15,19 +15,6 @@ std::string_view describe(StopReason reason) {
     default:
       return "the solver broke down; the operator may be singular";
   }
-}
-
-SolveReport detail::summarise(std::vector<SourceReport> sources, double seconds) {
-  SolveReport report;
-  for (const SourceReport& source : sources) {
-    if (report.converged) report.reason = source.reason;
-    report.converged = report.reason == StopReason::converged;
-    report.iterations = std::max(report.iterations, source.iterations);
-    report.true_residual = std::max(report.true_residual, source.true_residual);
-  }
-  report.seconds = seconds;
-  report.sources = std::move(sources);
-  return report;
 }
 
 }  // namespace plaqos

@@ -22,14 +22,10 @@ class ScaledSource {
   void scale(const FieldSpan& x) const { assign(x, scale_, x); }
   void unscale(const FieldSpan& x) const { assign(x, unscale_, x); }
 
-  /// Turns M x into b - M x, and returns its size relative to b; infinite where that is not a
-  /// number.
-  PerSource<double> make_residual(const FieldSpan& product) const;
-
  private:
   FieldStorage b_;
-  Coefficients scale_{}, unscale_{};
-  PerSource<double> norms_{};
+  Coefficients scale_, unscale_;
+  std::vector<double> norms_;
 };
 
 }  // namespace plaqos::detail

@@ -9,33 +9,33 @@ namespace {
 
 using namespace detail;
 
-TEST(Exchange, ThoseOfALatticeShareBuffersAndSurviveAnException) {
+TEST(Exchange, ABufferIsItsHoldersAndThenServesAgainEvenAfterAnException) {
   const Lattice lattice = make_lattice();
   const LatticeState& state = lattice.state();
   const int behind = (rank() + ranks() - 1) % ranks();
-  const auto ring = [&](std::size_t bytes) {
-    return Exchange(state, {{0, bytes, (rank() + 1) % ranks(), behind}});
-  };
-  const auto pass_on = [&](Exchange& exchange, std::size_t bytes, int round,
-                           const std::function<void()>& meanwhile) {
-    std::string text(bytes, static_cast<char>('A' + round + rank()));
-    const auto pack = [&](const Queue& queue) {
-      copy_bytes(queue, exchange.outgoing(), Memory::device, text.data(), Memory::host, bytes);
-      queue.wait();
+  const auto pass_on = [&](std::size_t bytes, char first,
+                           const std::function<void()>& meanwhile = {}) {
+    const std::string text(bytes, static_cast<char>(first + rank()));
+    const auto pack = [&](const Queue& queue, std::byte* outgoing) {
+      copy_bytes(queue, outgoing, Memory::device, text.data(), Memory::host, bytes);
     };
-    exchange.run(pack, meanwhile);
-    copy_bytes(state.queue, text.data(), Memory::host, exchange.incoming(), Memory::device, bytes);
+    return exchange(state, std::array{Message{0, bytes, (rank() + 1) % ranks(), behind}}, pack,
+                    meanwhile);
+  };
+  const auto holds = [&](const Buffer& incoming, std::size_t bytes, char first) {
+    std::string text(bytes, ' ');
+    copy_bytes(state.queue, text.data(), Memory::host, incoming.data(), Memory::device, bytes);
     state.queue.wait();
-    EXPECT_TRUE(text == std::string(bytes, static_cast<char>('A' + round + behind))) << round;
+    return text == std::string(bytes, static_cast<char>(first + behind));
   };
 
-  Exchange middle = ring(100'000), small = ring(64), large = ring(200'000);
-  EXPECT_EQ(small.incoming(), middle.incoming());
-  EXPECT_NE(large.incoming(), middle.incoming());
-  EXPECT_ERROR(pass_on(middle, 100'000, 0, [] { throw Error("out of memory"); }), "out of memory");
-  pass_on(small, 64, 1, [] {});
-  pass_on(large, 200'000, 2, [] {});
-  pass_on(middle, 100'000, 3, [] {});
+  const std::byte* const used = pass_on(100'000, 'A').data();
+  EXPECT_ERROR(pass_on(100'000, 'B', [] { throw Error("out of memory"); }), "out of memory");
+  const Buffer small = pass_on(64, 'C'), large = pass_on(200'000, 'D');
+  EXPECT_EQ(small.data(), used);
+  EXPECT_TRUE(holds(pass_on(100'000, 'E'), 100'000, 'E'));
+  EXPECT_TRUE(holds(small, 64, 'C'));
+  EXPECT_TRUE(holds(large, 200'000, 'D'));
 }
 
 }  // namespace

@@ -46,6 +46,27 @@ TEST(Lattice, AFailedAllocationOnOneRankIsNamedOnAll) {
   EXPECT_DOUBLE_EQ(plaquette(GaugeField(lattice)), 1);
 }
 
+TEST(Lattice, GivesItsRanksTheirSumsAndTheTransport) {
+  const Lattice lattice = make_lattice();
+  int relation = MPI_UNEQUAL;
+  MPI_Comm_compare(lattice.communicator(), MPI_COMM_WORLD, &relation);
+  EXPECT_EQ(relation, MPI_CONGRUENT);
+  const double all = ranks() * (ranks() - 1) / 2.0;
+  EXPECT_EQ(lattice.sum(1.0 * rank()), all);
+  EXPECT_EQ(lattice.sum(std::complex<double>(1, rank())), std::complex<double>(ranks(), all));
+  std::vector<double> values{2, -1.0 * rank()};
+  lattice.sum(values);
+  EXPECT_EQ(values, (std::vector<double>{2.0 * ranks(), -all}));
+
+  EXPECT_EQ(lattice_with_halos({2, 2, 2, 2}, 15).transport(), std::nullopt);
+  EXPECT_NE(lattice.transport(), Transport::automatic);
+  if (ranks() == 1) return;
+  EXPECT_TRUE(lattice.transport().has_value());
+  EXPECT_ERROR(Lattice(lattice.extents(), MPI_COMM_WORLD,
+                       {.transport = rank() == 0 ? Transport::staged : Transport::direct}),
+               "the transport must be the same");
+}
+
 TEST(Lattice, SplitCommunicatorsWorkSideBySide) {
   MPI_Comm half = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, rank() % 2, rank(), &half);

@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <plaqos/core/detail/require.hpp>
+#include <plaqos/fields/detail/blas.hpp>
 #include <plaqos/operators/coarse/detail/coarse_operator.hpp>
 
 #include "support/support.hpp"
@@ -16,18 +18,28 @@ constexpr WilsonOptions twisted{
     .kappa = 0.12, .csw = 1.2, .mu = 0.2, .boundary = {1.0, {0.6, 0.8}, 1.0, -1.0}};
 constexpr double single_rounding = 5e-6;
 
+/// A field with the level that it lives on.
+struct LevelField : FieldStorage {
+  LevelShape shape;
+};
+
 LevelField zero_like(const LevelShape& shape, int sources) {
-  return {shape, "test field", sources, Cover::all_parts};
+  return {shape.make_field("test field", sources), shape};
 }
 
 LevelField random_on(const LevelShape& shape, int sources, int first_stream = 100) {
   LevelField field = zero_like(shape, sources);
-  set_random(field.span, first_stream);
+  set_random(shape, field.span, first_stream);
   return field;
 }
 
+double real_dot(const FieldSpan& x, const FieldSpan& y) {
+  const Coefficients each = dot(x, y);
+  return std::reduce(each.begin(), each.end()).real();
+}
+
 double distance(const LevelField& actual, const LevelField& expected) {
-  const LevelField gap = zero_like(actual.span.shape, actual.span.sources);
+  const LevelField gap = zero_like(actual.shape, actual.span.sources);
   assign(gap.span, 1, actual.span, -1, expected.span);
   return std::sqrt(real_dot(gap.span, gap.span) / real_dot(expected.span, expected.span));
 }
@@ -48,7 +60,7 @@ LevelField restricted(const Transfer& p, const LevelField& x) {
 LevelField applied(const LevelOperator& op, const LevelField& x,
                    CoarseForm form = CoarseForm::plain) {
   LevelField result = zero_like(op.shape(), x.span.sources);
-  for (int part = 0; part < op.shape().parts; ++part) {
+  for (const Sites part : parities_in(x.span.sites)) {
     op.hop(result.span.on(part), 1, x.span.on(op.shape().other(part)), 1, x.span.on(part));
   }
   if (form == CoarseForm::plain) op.apply_site_term(Power::term, result.span, result.span);
@@ -57,14 +69,14 @@ LevelField applied(const LevelOperator& op, const LevelField& x,
 
 /// Of a coarse field.
 LevelField times_gamma5(const LevelField& x) {
-  const Queue& queue = x.span.shape.lattice->queue;
+  const Queue& queue = x.shape.lattice->queue;
   std::vector<Single> numbers(x.buffer.bytes() / sizeof(Single));
   copy_bytes(queue, numbers.data(), Memory::host, x.span.data, Memory::device, x.buffer.bytes());
   queue.wait();
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    if (i / x.span.shape.padded_chirality % 2 == 1) numbers[i] = -numbers[i];
+    if (i / x.shape.padded_chirality % 2 == 1) numbers[i] = -numbers[i];
   }
-  LevelField result = zero_like(x.span.shape, x.span.sources);
+  LevelField result = zero_like(x.shape, x.span.sources);
   copy_bytes(queue, result.span.data, Memory::device, numbers.data(), Memory::host,
              x.buffer.bytes());
   queue.wait();
@@ -136,12 +148,12 @@ TEST(Coarse, FinestLevelIsTheWilsonOperator) {
   FermionField expected = x;
   fine.dirac.apply(expected, x);
   const LevelField in = zero_like(fine.level.shape(), 2), out = zero_like(fine.level.shape(), 2);
-  assign(in.span, 1, LevelSpan::of(x.span()), 0, in.span);
-  assign(out.span, 1, LevelSpan::of(expected.span()), 0, out.span);
+  assign(in.span, x.span());
+  assign(out.span, expected.span());
   EXPECT_LT(distance(applied(fine.level, in), out), single_rounding);
 }
 
-// Hard cases 31 and 32. Over the rank grids, coarse local extents are 1, 2 and 3, even and odd.
+// Over the rank grids, coarse local extents are 1, 2 and 3, even and odd.
 TEST(Coarse, OperatorIsTheGalerkinProductOnEachLevel) {
   const Finest fine(make_lattice(), twisted);
   const std::vector<Coordinates> even_odd{{2, 1, 3, 1}, {1, 1, 1, 3}, {2, 2, 1, 1}};
@@ -165,7 +177,7 @@ TEST(CoarseAlone, EveryActionAndASiteForABlock) {
   }
 }
 
-// Hard case 21. The largest number leaves the scratch memory on a GPU's chip.
+// The largest number leaves the scratch memory on a GPU's chip.
 TEST(CoarseAlone, AnyNumberOfTestVectors) {
   const Finest fine(make_lattice({2, 2, 4, 4}), twisted);
   const std::vector<Coordinates> blocks{{2, 2, 2, 2}};
@@ -180,7 +192,7 @@ TEST(CoarseAlone, NearlyDependentTestVectorsGiveAnIsometry) {
   const LevelShape shape = LevelShape::finest(lattice.state());
   const LevelField vectors = random_on(shape, 8, 0);
   for (int k = 1; k < 8; ++k) {
-    const LevelSpan vector = vectors.span.slice(k, 1);
+    const FieldSpan vector = vectors.span.slice(k, 1);
     assign(vector, std::pow(0.1, k), vector, 1, vectors.span.slice(0, 1));
   }
   Transfer transfer(shape, {2, 2, 2, 2}, 8);

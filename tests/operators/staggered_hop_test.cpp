@@ -209,7 +209,7 @@ TEST(StaggeredHop, FormatsThatCannotHoldTheLinksAreAvoidedOrRefused) {
   Values links = oracle::random_su3(4 * box.volume(), 1);
   EXPECT_EQ(Staggered(to_gauge(lattice, links), {}).link_format(), reals8);
   EXPECT_EQ(Hisq(to_gauge(lattice, links), {.naik_epsilon = -0.2}).link_format(),
-            detail::runs_on_gpu() ? reals9 : reals18);
+            detail::tuning().long_links == automatic ? reals9 : reals18);
   EXPECT_ERROR(Hisq(to_gauge(lattice, links), {.link_format = reals12}), "9, 13, 18");
   EXPECT_ERROR(Staggered(to_gauge(lattice, links), {.link_format = reals13}), "8, 12, 18");
 

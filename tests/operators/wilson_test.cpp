@@ -464,8 +464,8 @@ TEST(Wilson, AlternatingWithHisqWithOneRankDelayed) {
     }
     operators[i % 2].apply_schur(out[i % 6], in[i % 6]);
     const detail::FieldSpan sum = drift[i % 6].span();
-    assign(sum, detail::coefficients(1), out[i % 6].span(), detail::coefficients(1), sum);
-    assign(sum, detail::coefficients(-1), first[i % 6].span(), detail::coefficients(1), sum);
+    assign(sum, 1, out[i % 6].span(), 1, sum);
+    assign(sum, -1, first[i % 6].span(), 1, sum);
   }
   for (const FermionField& field : drift) EXPECT_EQ(norm2(field)[0], 0);
 }

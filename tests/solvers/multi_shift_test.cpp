@@ -65,6 +65,21 @@ TEST(MultiShift, SolvesEachShiftOfEachSourceOnEitherParity) {
   system.expect_solved(system.source(), {9, 0}, {.precision = double_half});
 }
 
+TEST(MultiShiftAlone, TakesBothParitiesAndAPositiveOperatorOfTheCallers) {
+  const System system(0.3, {4, 2, 2, 6});
+  const std::vector<double> shifts{2, 0, 0.1};
+  system.expect_solved(system.source(Sites::all), shifts);
+  const CustomOperator own(
+      system.lattice,
+      [&](FermionField& out, const FermionField& in) { system.dirac.apply_schur(out, in); },
+      {.sites = Sites::even, .spectrum = Spectrum::positive});
+  const SolveResult result = solve_multi_shift(own, system.source(), shifts);
+  for (const double size : system.residuals(result, system.source(), shifts))
+    EXPECT_LE(size, 1e-10);
+  EXPECT_NEAR(result.report.iterations,
+              system.expect_solved(system.source(), shifts).report.iterations, 2);
+}
+
 TEST(MultiShift, NanOnOneRankStopsAll) {
   const System system(1, {2, 2, 2, 2});
   Values b = gather(system.source());
@@ -198,7 +213,9 @@ TEST(MultiShiftAlone, RefusesBadInput) {
   EXPECT_ERROR(solve_multi_shift(system.dirac, b, {0, -1.5}), "the shift -1.5 makes");
   EXPECT_ERROR(solve_multi_shift(system.dirac, b, {0}, {.tolerance = 0}), "must be positive");
   EXPECT_ERROR(solve_multi_shift(system.dirac, b, {0}, {.max_iterations = -1}), "negative");
-  EXPECT_ERROR(solve_multi_shift(system.dirac, system.source(Sites::all), {0}), "single parity");
+  const CustomOperator one_way(system.lattice,
+                               [](FermionField& out, const FermionField& in) { copy(out, in); });
+  EXPECT_ERROR(solve_multi_shift(one_way, system.source(Sites::all), {0}), "has an adjoint");
   EXPECT_ERROR(solve_multi_shift(system.dirac, System(1, {4, 2, 2, 2}).source(), {0}),
                "the operator and the source");
 }

@@ -48,7 +48,6 @@ Values solution_of(const DiracOperator& dirac) {
   return gather(solve(dirac, source_on(dirac.lattice())).solution);
 }
 
-// Hard case 31.
 TEST(Multigrid, ThreeLevelsGiveWhatOneRankGives) {
   const Lattice lattice = make_lattice({4, 2, 2, 4});
   const MultigridOptions options{.coarsenings = {{{2, 1, 1, 1}, 4, 3}, {{1, 1, 1, 1}, 3, 2}},
@@ -105,7 +104,7 @@ TEST(MultigridAlone, CoarseLevelsDoTheWork) {
   EXPECT_LT(2 * iterations_with({2, 2, 2, 2}, 12), with_next_to_none);
 }
 
-// Hard cases 1 and 2, and more sources than one batch holds.
+// Zero and scaled sources, and more sources than one batch holds.
 TEST(MultigridAlone, ManySourcesOfAnySize) {
   const Wilson dirac(smooth_gauge(make_lattice({4, 2, 4, 4})), light);
   const Multigrid multigrid(dirac, small_options());
@@ -129,7 +128,6 @@ TEST(MultigridAlone, UnitLinksAndHeavyQuarks) {
   }
 }
 
-// Hard cases 15 and 33.
 TEST(MultigridAlone, OneSetUpServesOtherMasses) {
   const Wilson dirac(smooth_gauge(make_lattice({4, 4, 4, 4})), light);
   const FermionField source = source_on(dirac.lattice());
@@ -148,7 +146,6 @@ TEST(MultigridAlone, OneSetUpServesOtherMasses) {
   }
 }
 
-// Hard case 14.
 TEST(MultigridAlone, SetUpKeepsItsLinks) {
   const Lattice lattice = make_lattice({4, 2, 4, 4});
   GaugeField gauge = smooth_gauge(lattice);
@@ -161,6 +158,35 @@ TEST(MultigridAlone, SetUpKeepsItsLinks) {
   EXPECT_EQ(solution_of(old.with_mu(light.mu)), before);
 }
 
+TEST(MultigridAlone, ACallersPreconditionerJoinsTheSetUp) {
+  const Wilson dirac(smooth_gauge(make_lattice({4, 4, 4, 4})), light);
+  const Multigrid multigrid(dirac, small_options());
+  const FermionField source = source_on(dirac.lattice());
+  const int alone = expect_solves(multigrid, dirac, source);
+  for (const Sites sites : {Sites::all, Sites::even, Sites::odd}) {
+    int calls = 0;
+    const auto jacobi = [&](FermionField& out, const FermionField& in) {
+      ++calls;
+      dirac.apply_site_inverse(out, in);
+    };
+    const SolveReport both = solve(Preconditioned(multigrid, jacobi, sites), source).report;
+    EXPECT_TRUE(both.converged);
+    EXPECT_EQ(both.solver, Solver::multigrid);
+    EXPECT_EQ(calls, both.iterations);
+    EXPECT_LE(both.iterations, alone + 3);
+    EXPECT_GT(solve(Preconditioned(dirac, jacobi, sites), source).report.iterations, 3 * alone);
+  }
+}
+
+TEST(MultigridAlone, ASingularOperatorSoonStagnates) {
+  const Wilson dirac(GaugeField(make_lattice({4, 4, 4, 4})),
+                     {.kappa = 0.125, .boundary = periodic_time});
+  const FermionField point = sources_of(point_source(dirac, {0, 0, 0, 0}), 0);
+  const SolveReport report = solve(dirac, point, {.solver = Solver::multigrid}).report;
+  EXPECT_EQ(report.reason, StopReason::stagnated);
+  EXPECT_LT(report.iterations, 150);
+}
+
 TEST(MultigridAlone, SolverOptionChoosesTheMethod) {
   const Wilson dirac(smooth_gauge(make_lattice({2, 2, 4, 4})), light);
   const Multigrid multigrid(dirac);
@@ -171,14 +197,12 @@ TEST(MultigridAlone, SolverOptionChoosesTheMethod) {
   EXPECT_EQ(solution(multigrid, Solver::cg), solution(dirac, Solver::cg));
   EXPECT_NE(solution(multigrid, Solver::multigrid), solution(dirac, Solver::cg));
 
-  // Hard case 3.
   const FermionField source = source_on(dirac.lattice());
   EXPECT_EQ(solve(multigrid, source, {.max_iterations = 1}).report.reason,
             StopReason::iteration_limit);
   EXPECT_EQ(solve(multigrid, source, {.tolerance = 1e-20}).report.reason, StopReason::stagnated);
 }
 
-// Hard cases 21 and 30.
 TEST(Multigrid, ImpossibleOptionsAreRefused) {
   const GaugeField gauge = smooth_gauge(make_lattice({4, 2, 2, 4}));
   const Wilson dirac(gauge, light);

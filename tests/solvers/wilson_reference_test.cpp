@@ -49,7 +49,7 @@ std::vector<Case> wilson_cases() {
 
 // Every case in every precision takes a CPU a quarter of an hour.
 bool runs_everything() {
-  return detail::runs_on_gpu() || std::getenv("PLAQOS_SLOW_TESTS") != nullptr;
+  return detail::has_device_memory() || std::getenv("PLAQOS_SLOW_TESTS") != nullptr;
 }
 
 void expect_reproduced(const Case& expected, const Record& actual) {

@@ -91,13 +91,6 @@ TEST(WilsonSolveAlone, EveryActionMethodAndPrecision) {
 }
 
 TEST(WilsonSolveAlone, EverySchurSolveAgreesWithTheFullOne) {
-  struct Full final : detail::LinearOperator {
-    explicit Full(const Wilson& of) : dirac(of) {}
-    void apply(const detail::FieldSpan& out, const detail::FieldSpan& in, Dagger dagger) override {
-      dirac.implementation().apply(out, in, dagger);
-    }
-    const Wilson& dirac;
-  };
   for (const WilsonOptions& action : {plain_wilson, twisted_clover, doublet}) {
     for (const SchurForm form : {SchurForm::asymmetric, SchurForm::symmetric}) {
       const Problem problem(with(action, &WilsonOptions::schur_form, form));
@@ -105,9 +98,9 @@ TEST(WilsonSolveAlone, EverySchurSolveAgreesWithTheFullOne) {
         const FermionField b = problem.source(sites);
         FermionField everywhere(problem.lattice, {problem.dirac.kind()}), x = everywhere;
         copy(everywhere, b);
-        Full full(problem.dirac);
-        const detail::KrylovResult unreduced = detail::normal_conjugate_gradient(
-            full, x.span(), everywhere.span(), {{1e-11}, {1000}, Precision::float64});
+        const detail::KrylovResult unreduced = detail::conjugate_gradient(
+            {problem.dirac.implementation(), x.span(), everywhere.span()},
+            {{1e-11}, {1000}, Precision::float64});
         const SolveResult reduced = problem.expect_solved(b, {1e-12, 1000, Solver::cg});
         EXPECT_LT(difference(gather(reduced.solution), gather(x)), 1e-10);
         EXPECT_LT(reduced.report.iterations, unreduced.iterations[0]);
@@ -169,7 +162,7 @@ TEST(WilsonSolveAlone, BiCgStabSurvivesBreakdownOnAPointSource) {
 // Multiplies every component by a number of its own.
 struct Diagonal final : detail::LinearOperator {
   Diagonal(const Lattice& on, Values numbers) : lattice(on), diagonal(std::move(numbers)) {}
-  void apply(const detail::FieldSpan& out, const detail::FieldSpan& in, Dagger) override {
+  void apply(const detail::FieldSpan& out, const detail::FieldSpan& in, Dagger) const override {
     const FermionField wide(lattice);
     detail::assign(wide.span(), in);
     Values v = gather(wide);
@@ -186,14 +179,14 @@ TEST(KrylovAlone, BiCgStabRestartsAfterAnExactBreakdown) {
   Diagonal a(lattice, {1, 2, -3});
   const FermionField b = to_field(lattice, Values(48, 0.125)), x(lattice), image(lattice);
   const detail::KrylovResult result =
-      detail::bicgstab(a, x.span(), b.span(), {{1e-12}, {50}, Precision::float64});
+      detail::bicgstab({a, x.span(), b.span()}, {{1e-12}, {50}, Precision::float64});
   EXPECT_EQ(result.reason[0], StopReason::converged);
   a.apply(image.span(), x.span(), Dagger::no);
   EXPECT_LT(difference(gather(image), gather(b)), 1e-11);
 
   Diagonal zero(lattice, {0});
   EXPECT_EQ(
-      detail::bicgstab(zero, x.span(), b.span(), {{1e-12}, {50}, Precision::float64}).reason[0],
+      detail::bicgstab({zero, x.span(), b.span()}, {{1e-12}, {50}, Precision::float64}).reason[0],
       StopReason::breakdown);
   EXPECT_EQ(norm2(x)[0], 0);
 }
@@ -201,31 +194,71 @@ TEST(KrylovAlone, BiCgStabRestartsAfterAnExactBreakdown) {
 TEST(KrylovAlone, GcrTakesAPreconditionerThatChangesFromCallToCall) {
   struct RoughSolve final : detail::LinearOperator {
     explicit RoughSolve(detail::LinearOperator& of) : a(of) {}
-    void apply(const detail::FieldSpan& out, const detail::FieldSpan& in, Dagger) override {
+    void apply(const detail::FieldSpan& out, const detail::FieldSpan& in, Dagger) const override {
       const detail::FieldStorage c("source", in, Precision::float64);
       const detail::FieldStorage y("solution", in, Precision::float64);
       detail::assign(c.span, in);
-      detail::bicgstab(a, y.span, c.span, {{0}, {2 + calls++ % 3}, in.precision});
+      detail::bicgstab({a, y.span, c.span}, {{0}, {2 + calls++ % 3}, in.precision});
       detail::assign(out, y.span);
     }
     detail::LinearOperator& a;
-    int calls = 0;
+    mutable int calls = 0;
   };
   const Problem problem(clover);
   const auto schur = problem.dirac.implementation().schur_form(Sites::even);
   const FermionField b = problem.source(Sites::even);
   for (const Precision precision : all_precisions) {
     FermionField x(problem.lattice, b.shape()), image = x;
-    const detail::KrylovGoal goal{{1e-10}, {1000}, precision};
-    const int alone = detail::flexible_gcr(*schur, x.span(), b.span(), goal).iterations[0];
-    RoughSolve rough(*schur);
+    detail::KrylovGoal goal{{1e-10}, {1000}, precision};
+    const int alone = detail::flexible_gcr({*schur, x.span(), b.span()}, goal).iterations[0];
+    const RoughSolve rough(*schur);
+    goal.cycle_length = 4;
     const detail::KrylovResult result =
-        detail::flexible_gcr(*schur, x.span(), b.span(), goal, {&rough, 4});
+        detail::flexible_gcr({*schur, x.span(), b.span(), &rough}, goal);
     EXPECT_EQ(result.reason[0], StopReason::converged);
     EXPECT_LT(3 * result.iterations[0], alone);
     problem.dirac.apply_schur(image, x);
     EXPECT_LT(difference(gather(image), gather(b)), 1e-10);
   }
+}
+
+TEST(KrylovAlone, EachMethodTakesMoreSourcesThanABatch) {
+  const Problem problem(twisted_clover, tiny);
+  const auto schur = problem.dirac.implementation().schur_form(Sites::even);
+  const FermionField b = random_field(problem.lattice, 2, {FermionKind::wilson, 29, Sites::even});
+  for (detail::KrylovMethod* method :
+       {detail::conjugate_gradient, detail::bicgstab, detail::flexible_gcr}) {
+    FermionField x(problem.lattice, b.shape()), image = x;
+    method({*schur, x.span(), b.span()},
+           {std::vector(29, 1e-11), std::vector(29, 200), Precision::float32});
+    problem.dirac.apply_schur(image, x);
+    EXPECT_LT(difference(gather(image), gather(b)), 1e-11);
+  }
+}
+
+TEST(WilsonSolveAlone, MultiShiftSolvesTheNormalEquations) {
+  const Problem problem(twisted_clover, tiny);
+  const oracle::WilsonMatrix adjoint = problem.matrix.adjoint();
+  const std::vector<double> shifts{0.5, 0, 30};
+  for (const SolvePrecision precision : all_solve_precisions) {
+    for (const Sites sites : {Sites::all, Sites::odd}) {
+      const FermionField b = problem.source(sites);
+      const auto [x, report] =
+          solve_multi_shift(problem.dirac, b, shifts, {.precision = precision});
+      EXPECT_TRUE(report.converged);
+      for (int k = 0; k < 3; ++k) {
+        FermionField between = b, image = b;
+        if (sites == Sites::odd) {
+          problem.dirac.apply_schur(between, sources_of(x, k));
+          problem.dirac.apply_schur(image, between, Dagger::yes);
+        }
+        const Values v = gather(FermionField(sources_of(x, k)));
+        const Values normal = sites == Sites::all ? adjoint(problem.matrix(v)) : gather(image);
+        EXPECT_LT(difference(combined(1, normal, shifts[k], v), gather(b)), 2e-10);
+      }
+    }
+  }
+  EXPECT_ERROR(solve_multi_shift(problem.dirac, problem.source(), {-0.1}), "the least is 0");
 }
 
 TEST(WilsonSolveAlone, AutoConvergesWhereBiCgStabDoesNot) {

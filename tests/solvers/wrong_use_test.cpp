@@ -117,6 +117,16 @@ TEST(WrongUse, RanksThatDisagreeAllThrow) {
   EXPECT_ERROR(FermionField(gauge.lattice(), {.sites = first ? Sites::even : Sites::all}), "shape");
   EXPECT_ERROR(Staggered(gauge, {.link_format = first ? LinkFormat::reals18 : LinkFormat::reals8}),
                "link format");
+  const Staggered dirac(gauge, {.mass = 1});
+  const FermionField in = random_field(gauge.lattice(), 1), two(gauge.lattice(), {.sources = 2});
+  FermionField out = in;
+  const Dagger dagger = first ? Dagger::yes : Dagger::no;
+  EXPECT_ERROR(dirac.apply(out, in, dagger), "Dagger");
+  EXPECT_ERROR(dirac.hop(out, in, dagger), "Dagger");
+  EXPECT_ERROR(dirac.apply(out, first ? in : two), "hold 1 and 2 sources");
+  EXPECT_ERROR(solve(dirac, first ? in : two), "the shape of the source");
+  EXPECT_ERROR((axpby(first ? 1 : 2, in, 0, out), norm2(out)),
+               "the coefficients of axpby must be the same");
   GaugeField chain = gauge;
   HeatBathOptions options{.sweeps = 2};
   if (first) options.progress = [](int) { throw Error("the caller gave up"); };

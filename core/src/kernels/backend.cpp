@@ -1,6 +1,7 @@
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/kokkos_version.hpp>
 #include <plaqos/core/detail/require.hpp>
+#include <plaqos/core/detail/tiles.hpp>
 #include <plaqos/core/kokkos_queue.hpp>
 
 namespace plaqos {
@@ -9,10 +10,17 @@ Queue::Queue() {
   detail::require(
       Kokkos::is_initialized(),
       "Kokkos is not running: create a plaqos::Runtime first, or initialise it yourself");
-  state_ = std::make_shared<const detail::QueueState>();
+  state_ = detail::share_while_kokkos_runs(detail::QueueState{});
 }
 
-void Queue::wait(const char* reason) const { detail::fence(state_->space, reason); }
+const detail::QueueState& Queue::state() const {
+  detail::require(Kokkos::is_initialized(),
+                  "Kokkos has ended, so what lives on a lattice can only ",
+                  "be destroyed: create the plaqos::Runtime first");
+  return *state_;
+}
+
+void Queue::wait(const char* reason) const { detail::fence(state().space, reason); }
 
 bool Queue::operator==(const Queue& other) const {
   return detail::same_instance(state_->space, other.state_->space);
@@ -22,9 +30,22 @@ namespace detail {
 
 bool kokkos_is_running() { return Kokkos::is_initialized(); }
 
-void start_kokkos(int rank_on_node) { initialize_kokkos(rank_on_node); }
+void start_kokkos() { Kokkos::initialize(); }
 
 void stop_kokkos() { Kokkos::finalize(); }
+
+Tuning tuning() {
+  if (has_gpu_shapes)
+    return {Precision::fixed16, LinkFormat::automatic, CloverInverse::dynamic, 32, 4};
+  return {Precision::float32, LinkFormat::reals18, CloverInverse::stored, 1, 1};
+}
+
+void overlap(const std::function<void()>& start_messages,
+             const std::function<void()>& launch_kernels) {
+  if (!has_gpu_shapes) start_messages();
+  launch_kernels();
+  if (has_gpu_shapes) start_messages();
+}
 
 Region::Region(const char* label) { Kokkos::Profiling::pushRegion(label); }
 
@@ -32,7 +53,7 @@ Region::~Region() { Kokkos::Profiling::popRegion(); }
 
 #if defined(KOKKOS_ENABLE_CUDA)
 
-bool runs_on_gpu() { return true; }
+bool has_device_memory() { return true; }
 
 std::string backend_name() { return text(Space::name(), ", ", Space().cuda_device_prop().name); }
 
@@ -55,6 +76,7 @@ SideQueue::SideQueue(const Queue& main) : main_(main), side_(main) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, highest));
   const auto destroy = [stream](const QueueState* state) {
+    if (!Kokkos::is_initialized()) return;
     delete state;
     cudaStreamDestroy(stream);
   };
@@ -72,7 +94,7 @@ void SideQueue::order(const Queue& first, const Queue& then) const {
 
 #else
 
-bool runs_on_gpu() { return false; }
+bool has_device_memory() { return false; }
 
 std::string backend_name() { return Space::name(); }
 

@@ -1,5 +1,6 @@
 #include <sys/mman.h>
 
+#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/buffer.hpp>
 #include <plaqos/core/detail/kokkos_version.hpp>
 #include <plaqos/core/detail/require.hpp>
@@ -20,8 +21,8 @@ using Bytes = Kokkos::View<unsigned char*, MemorySpace>;
 template <class MemorySpace>
 std::shared_ptr<std::byte> allocate(const Queue& queue, const std::string& label,
                                     std::size_t bytes) {
-  auto view = std::make_shared<Bytes<MemorySpace>>(
-      Kokkos::view_alloc(Kokkos::WithoutInitializing, "plaqos::" + label), bytes);
+  auto view = share_while_kokkos_runs(Bytes<MemorySpace>(
+      Kokkos::view_alloc(Kokkos::WithoutInitializing, "plaqos::" + label), bytes));
   if constexpr (std::is_same_v<MemorySpace, Kokkos::HostSpace>) {
     ask_for_large_pages(view->data(), bytes);
   }
@@ -41,6 +42,7 @@ void with_view(const void* data, Memory memory, std::size_t bytes, const Action&
 
 Buffer::Buffer(const Queue& queue, const std::string& label, std::size_t bytes, Memory memory)
     : bytes_(bytes) {
+  queue.state();  // throws if Kokkos has ended
   try {
     if (memory == Memory::device) {
       data_ = allocate<Space::memory_space>(queue, label, bytes);
@@ -51,6 +53,20 @@ Buffer::Buffer(const Queue& queue, const std::string& label, std::size_t bytes, 
   } catch (const std::exception&) {
     fail("out of memory: cannot allocate ", bytes, " bytes for ", label);
   }
+}
+
+MirroredBuffer::MirroredBuffer(const Queue& queue, const std::string& label, std::size_t bytes)
+    : host_(queue, label, bytes, Memory::pinned),
+      device_(has_device_memory() ? Buffer(queue, label, bytes, Memory::device) : host_) {}
+
+void MirroredBuffer::to_device(const Queue& queue, std::size_t bytes) const {
+  if (!has_device_memory()) return;
+  copy_bytes(queue, device_.data(), Memory::device, host_.data(), Memory::pinned, bytes);
+}
+
+void MirroredBuffer::to_host(const Queue& queue, std::size_t bytes) const {
+  if (!has_device_memory()) return;
+  copy_bytes(queue, host_.data(), Memory::pinned, device_.data(), Memory::device, bytes);
 }
 
 void copy_bytes(const Queue& queue, void* to, Memory to_memory, const void* from,

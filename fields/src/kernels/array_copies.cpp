@@ -144,8 +144,8 @@ class ArrayCopy {
 constexpr SiteContents link_contents{1, 4, 3, Sites::all};
 
 SiteContents contents_of(const FieldSpan& field) {
-  const int spins = std::min(field.components, 4);
-  return {field.sources, field.components / spins, spins, field.sites};
+  const int spins = std::min(field.components(), 4);
+  return {field.sources, field.components() / spins, spins, field.sites};
 }
 
 FermionSites fermion_sites(const FieldSpan& field) {

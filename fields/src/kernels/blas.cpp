@@ -1,3 +1,4 @@
+#include <plaqos/core/detail/require.hpp>
 #include <plaqos/fields/detail/blas.hpp>
 #include <plaqos/fields/detail/each_vector.hpp>
 
@@ -16,7 +17,7 @@ struct Convert {
 template <class Real>
 struct Scale {
   AnyVectors<Real> out, x;
-  PerSource<Complex<Real>> a;
+  SourceFactors<Real> a;
 
   PLAQOS_INLINE void operator()(int source, int i) const {
     out.store(source, i, a[source] * x.load(source, i));
@@ -26,7 +27,7 @@ struct Scale {
 template <class Real>
 struct AddScaled {
   AnyVectors<Real> out, x, y;
-  PerSource<Complex<Real>> a, b;
+  SourceFactors<Real> a, b;
 
   PLAQOS_INLINE void operator()(int source, int i) const {
     out.store(source, i, multiply_add(a[source], x.load(source, i), b[source] * y.load(source, i)));
@@ -74,34 +75,36 @@ void assign(const FieldSpan& out, const FieldSpan& x) {
   with_widest_real(run, out, x);
 }
 
-void assign(const FieldSpan& out, const Coefficients& a, const FieldSpan& x) {
+void assign(const FieldSpan& out, const Factors& a, const FieldSpan& x) {
   const auto run = [&]<class Real>() {
-    for_each_vector("plaqos::scale", out, Scale<Real>{out, x, cast<Real>(a)});
+    for_each_vector("plaqos::scale", out, Scale<Real>{out, x, {a, out}});
   };
   with_widest_real(run, out, x);
 }
 
-void assign(const FieldSpan& out, const Coefficients& a, const FieldSpan& x, const Coefficients& b,
+void assign(const FieldSpan& out, const Factors& a, const FieldSpan& x, const Factors& b,
             const FieldSpan& y) {
   const auto run = [&]<class Real>() {
-    for_each_vector("plaqos::axpby", out, AddScaled<Real>{out, x, y, cast<Real>(a), cast<Real>(b)});
+    for_each_vector("plaqos::axpby", out, AddScaled<Real>{out, x, y, {a, out}, {b, out}});
   };
   with_widest_real(run, out, x, y);
 }
 
-PerSource<double> norm2(const FieldSpan& x) {
-  return reduce_vectors<Combine::sum, 1>("plaqos::norm2", x, Norm2Terms{x})[0];
+std::vector<double> norm2(const FieldSpan& x) {
+  return reduce_vectors<double>("plaqos::norm2", x, Norm2Terms{x});
 }
 
 Coefficients dot(const FieldSpan& x, const FieldSpan& y) {
-  const auto parts = reduce_vectors<Combine::sum, 2>("plaqos::dot", x, DotTerms{x, y});
-  Coefficients products{};
-  for (int s = 0; s < x.sources; ++s) products[s] = {parts[0][s], parts[1][s]};
-  return products;
+  return reduce_vectors<std::complex<double>>("plaqos::dot", x, DotTerms{x, y});
 }
 
-PerSource<double> largest_element(const FieldSpan& x) {
-  return reduce_vectors<Combine::max, 1>("plaqos::largest_element", x, MagnitudeTerms{x})[0];
+std::vector<double> require_finite(const FieldSpan& x, const char* what) {
+  std::vector<double> largest =
+      reduce_vectors<double, Combine::max>("plaqos::largest_element", x, MagnitudeTerms{x});
+  for (int s = 0; s < x.sources; ++s) {
+    require(std::isfinite(largest[s]), what, ' ', s, " holds a NaN or an infinity");
+  }
+  return largest;
 }
 
 }  // namespace plaqos::detail

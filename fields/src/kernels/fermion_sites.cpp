@@ -80,27 +80,27 @@ struct SliceNormTerms {
 };
 
 std::size_t source_values(const FieldSpan& span) {
-  return std::size_t{3} * span.components * span.lattice->geometry.volume;
+  return std::size_t{1} * span.site_numbers * span.lattice->geometry.volume;
 }
 
 }  // namespace
 
 void import_vectors(const FieldSpan& field, int source, int first_site,
                     std::span<const std::complex<double>> values) {
-  const SiteStaging staging(*field.lattice, 3 * field.components, values.size());
+  const SiteStaging staging(*field.lattice, field.site_numbers, values.size());
   const auto* vectors = reinterpret_cast<const ColourVector<double>*>(staging.data());
   staging.upload(values, [&](int first, int sites) {
-    launch(field.lattice->queue, "plaqos::import_vectors", sites * field.components,
+    launch(field.lattice->queue, "plaqos::import_vectors", sites * field.components(),
            ImportVectors{SiteFinder(field), vectors, source, first_site + first});
   });
 }
 
 void export_vectors(const FieldSpan& field, int source, int first_site,
                     std::span<std::complex<double>> values) {
-  const SiteStaging staging(*field.lattice, 3 * field.components, values.size());
+  const SiteStaging staging(*field.lattice, field.site_numbers, values.size());
   auto* vectors = reinterpret_cast<ColourVector<double>*>(staging.data());
   staging.download(values, [&](int first, int sites) {
-    launch(field.lattice->queue, "plaqos::export_vectors", sites * field.components,
+    launch(field.lattice->queue, "plaqos::export_vectors", sites * field.components(),
            ExportVectors{SiteFinder(field), vectors, source, first_site + first});
   });
 }

@@ -6,15 +6,6 @@
 namespace plaqos::detail {
 namespace {
 
-/// The two layers across `mu`, each as wide as the whole box so that corners travel with them.
-/// Layer 0 goes to the rank behind and layer 1 to the rank ahead. A workspace of the lattice.
-struct LayerExchange : Exchange {
-  LayerExchange(const LatticeState& lattice, int mu, std::size_t layer_bytes)
-      : Exchange(lattice, {{0, layer_bytes, lattice.neighbour(mu, -1), lattice.neighbour(mu, 1)},
-                           {layer_bytes, layer_bytes, lattice.neighbour(mu, 1),
-                            lattice.neighbour(mu, -1)}}) {}
-};
-
 enum class Way { out, in };
 
 template <class Real>
@@ -44,8 +35,9 @@ void exchange_layers(const MatrixField& field, int mu) {
   const HaloBox box = halo_box(field);
   const int layer_sites = box.volume / box.extent[mu];
   const std::size_t matrix_stride = 9 * padded(layer_sites);
-  Exchange& exchange =
-      lattice.workspace<LayerExchange>(mu, field.count() * matrix_stride * sizeof(Complex<Real>));
+  const std::size_t bytes = field.count() * matrix_stride * sizeof(Complex<Real>);
+  const int behind = lattice.neighbour(mu, -1), ahead = lattice.neighbour(mu, 1);
+  const std::array<Message, 2> messages{{{0, bytes, behind, ahead}, {bytes, bytes, ahead, behind}}};
   const auto copy = [&](const Queue& queue, std::byte* memory, Way way) {
     Matrices<Real> buffer;
     buffer.data = reinterpret_cast<Complex<Real>*>(memory);
@@ -54,8 +46,10 @@ void exchange_layers(const MatrixField& field, int mu) {
            CopyLayers<Real>{field, buffer, field.count(), layer_sites, box.stride[mu],
                             box.extent[mu], way});
   };
-  exchange.run([&](const Queue& queue) { copy(queue, exchange.outgoing(), Way::out); });
-  copy(lattice.queue, exchange.incoming(), Way::in);
+  const Buffer incoming = exchange(lattice, messages, [&](const Queue& queue, std::byte* outgoing) {
+    copy(queue, outgoing, Way::out);
+  });
+  copy(lattice.queue, incoming.data(), Way::in);
 }
 
 template <class Real>

@@ -141,13 +141,13 @@ LinkCodec::LinkCodec(const MatrixField& links, const LinkEncoding& encoding, Acc
   }
   const std::size_t bytes = part_.bytes(part_.piece_records());
   host_ = lattice.allocate("piece of a file", bytes, Memory::pinned);
-  device_ = runs_on_gpu() ? lattice.allocate("piece of a file", bytes) : host_;
+  device_ = has_device_memory() ? lattice.allocate("piece of a file", bytes) : host_;
   lattice.workspace<PartialResults>();  // making it is collective, and `decode` must not be
 }
 
 double LinkCodec::decode(int first_record, int records, Projection projection) const {
   const LatticeState& lattice = links_.lattice().state();
-  if (runs_on_gpu()) {
+  if (has_device_memory()) {
     copy_bytes(lattice.queue, device_.data(), Memory::device, host_.data(), Memory::pinned,
                part_.bytes(records));
   }
@@ -168,7 +168,7 @@ void LinkCodec::encode(int first_record, int records) const {
     launch(queue, "plaqos::encode_links", records * encoding_.record_links(),
            EncodeLinks<Real>{finder, links_, device_.data<BitsOf<Real>>()});
   });
-  if (runs_on_gpu()) {
+  if (has_device_memory()) {
     copy_bytes(queue, host_.data(), Memory::pinned, device_.data(), Memory::device,
                part_.bytes(records));
   }

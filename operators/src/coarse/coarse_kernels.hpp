@@ -15,21 +15,21 @@ void extract_wilson_hop(const FieldSpan& out, const FieldSpan& hopped, const Fie
 
 /// out = a S (the sum of `hops` hops of `in`) + b y on one part. Without hops S acts on `in`.
 struct CoarseHopCall {
-  LevelSpan out;
-  LevelSpan in;
+  FieldSpan out;
+  FieldSpan in;
   int first_hop = 0;
   int hops = 0;
   const Buffer* site_matrices = nullptr;  ///< S; 1 if null
   double a = 1;
   double b = 0;
-  LevelSpan y = out;
+  FieldSpan y = out;
 };
 
 void coarse_hop(const CoarseLinks& links, const CoarseHopCall& call);
 
 /// The sources of `columns` become the columns from `first_column` on of the matrices of `hop`, or
 /// without one of the site terms. Those come first, as each hop is taken off them.
-void store_columns(const CoarseLinks& links, std::optional<int> hop, const LevelSpan& columns,
+void store_columns(const CoarseLinks& links, std::optional<int> hop, const FieldSpan& columns,
                    int first_column);
 
 void round_to_16_bits(CoarseLinks& links);

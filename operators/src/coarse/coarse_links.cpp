@@ -14,25 +14,25 @@ CoarseLinks::CoarseLinks(const LevelOperator& fine, const Transfer& transfer, Co
   site_terms = shape.lattice->allocate("coarse site terms", bytes);
   hops = shape.lattice->allocate("coarse links", 8 * bytes);
 
-  const int batch = std::min(numbers, most_batch_sources);
-  const LevelField fine_fields(fine.shape(), "Galerkin fields", 4 * batch, Cover::all_parts);
-  const LevelField coarse_field(shape, "Galerkin columns", batch, Cover::all_parts);
+  const int batch = std::min(numbers, batch_sources);
+  const FieldStorage fine_fields = fine.shape().make_field("Galerkin fields", 4 * batch);
+  const FieldStorage coarse_field = shape.make_field("Galerkin columns", batch);
   for_each_batch(numbers, [&](int first, int count) {
     const auto fine_field = [&](int k) { return fine_fields.span.slice(k * batch, count); };
-    const LevelSpan columns = coarse_field.view(count);
-    const LevelSpan v = fine_field(0);
+    const FieldSpan columns = coarse_field.span.slice(0, count);
+    const FieldSpan v = fine_field(0);
     set_unit_vectors(columns, first);
     transfer.prolong(v, columns);
 
-    const LevelSpan whole = fine_field(1);
-    for (int part = 0; part < v.parts; ++part) {
-      fine.hop(whole.on(part), 1, v.on(v.shape.other(part)), 1, v.on(part));
+    const FieldSpan whole = fine_field(1);
+    for (const Sites part : parities_in(v.sites)) {
+      fine.hop(whole.on(part), 1, v.on(fine.shape().other(part)), 1, v.on(part));
     }
     if (form == CoarseForm::plain) fine.apply_site_term(Power::term, whole, whole);
     transfer.restrict(columns, whole);
     store_columns(*this, std::nullopt, columns, first);
 
-    const auto store_hop = [&](int hop, const LevelSpan& term) {
+    const auto store_hop = [&](int hop, const FieldSpan& term) {
       if (form == CoarseForm::preconditioned) fine.apply_site_term(Power::inverse, term, term);
       transfer.restrict(columns, term, hop);
       store_columns(*this, hop, columns, first);

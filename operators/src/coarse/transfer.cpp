@@ -18,7 +18,7 @@ Transfer::Transfer(const LevelShape& fine, const Coordinates& block, int vectors
       if (offset[mu] == block[mu] - 1) exits |= 1 << 2 * mu;
       if (offset[mu] == 0) exits |= 2 << 2 * mu;
     }
-    const int place = within.lexicographic(offset) / fine.parts;
+    const int place = within.index(offset, fine.parts);
     table[(coarse_.position_of(owner) * fine.parts + fine.part_of(x)) * places_ + place] = {
         fine.slot_of(x), exits};
   }

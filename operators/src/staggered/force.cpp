@@ -7,7 +7,7 @@
 
 #include <cmath>
 #include <plaqos/comm/detail/lattice_state.hpp>
-#include <plaqos/fields/detail/finite.hpp>
+#include <plaqos/fields/detail/blas.hpp>
 #include <plaqos/operators/staggered/force.hpp>
 
 #include "boundary_phases.hpp"

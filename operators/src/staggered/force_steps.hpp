@@ -14,7 +14,7 @@ namespace plaqos::detail {
 struct OuterProductSum {
   MatrixField bar;
   int reach;
-  PerSource<double> weights;
+  std::array<double, batch_sources> weights;
 };
 
 void sum_outer_products(std::span<const OuterProductSum> sums, Output output,

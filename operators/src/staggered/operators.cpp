@@ -33,27 +33,34 @@ StaggeredLinks thin_links(const GaugeField& gauge, const StaggeredOptions& optio
 StaggeredLinks improved_links(const ImprovedLinks& links, const StaggeredOptions& options) {
   require_same_lattice(links.fat_links.lattice().state(), links.long_links.lattice().state(),
                        "the fat and the long links");
-  // A CPU takes longer to expand a link than to load it whole.
-  const bool whole = options.link_format == automatic && !runs_on_gpu();
+  const LinkFormat format =
+      options.link_format == automatic ? tuning().long_links : options.link_format;
   // The long links need more temporaries, so they go first, while less memory is in use.
   HopLinks three_link(links.long_links.links(), {"long links",
                                                  3,
                                                  SitePhases::staggered,
                                                  options.boundary,
-                                                 whole ? reals18 : options.link_format,
+                                                 format,
                                                  {reals9, reals13, reals18}});
   return {HopLinks(links.fat_links.links(),
                    {"fat links", 1, SitePhases::staggered, options.boundary, reals18, {reals18}}),
           std::move(three_link)};
 }
 
-void checked_hop(const StaggeredDirac& dirac, const FieldSpan& out, double a, const FieldSpan& in,
-                 double b, const FieldSpan& y, Dagger dagger) {
-  require_operands(dirac, out, in);
-  require_sites(out, opposite(in.sites), "the output of this hop");
-  for_each_batch(in.sources, [&](int first, int count) {
-    dirac.hop(out.slice(first, count), dagger == Dagger::yes ? -a : a, in.slice(first, count), b,
-              y.slice(first, count));
+/// out = a D in + y, without y if that is null.
+void checked_hop(const StaggeredDirac& dirac, FermionField& out, double a, const FermionField& in,
+                 const FermionField* y, Dagger dagger) {
+  checked_call(dirac, out, in, dagger, [&](const FieldSpan& to, const FieldSpan& from) {
+    require_sites(to, opposite(from.sites), "the output of this hop");
+    if (y != nullptr) {
+      require_alike(to, y->span(), "the output and the added field");
+      require(out.shape() == y->shape(),
+              "the output and the added field differ in sites or precision");
+      require_same_or_apart(to, y->span());
+      dirac.lattice().state().comm.require_shared_later("the coefficient of hop_axpy", {a});
+    }
+    dirac.hop(to, dagger == Dagger::yes ? -a : a, from, y != nullptr ? 1 : 0,
+              y != nullptr ? y->span() : to);
   });
 }
 
@@ -71,14 +78,12 @@ LinkFormat StaggeredOperator::link_format() const {
 }
 
 void StaggeredOperator::hop(FermionField& out, const FermionField& in, Dagger dagger) const {
-  checked_hop(staggered(*this), out.span(), 1, in.span(), 0, out.span(), dagger);
+  checked_hop(staggered(*this), out, 1, in, nullptr, dagger);
 }
 
 void StaggeredOperator::hop_axpy(FermionField& out, double a, const FermionField& in,
                                  const FermionField& y, Dagger dagger) const {
-  require_alike(out.span(), y.span(), "the output and the added field");
-  require(out.shape() == y.shape(), "the output and the added field differ in sites or precision");
-  checked_hop(staggered(*this), out.span(), a, in.span(), 1, y.span(), dagger);
+  checked_hop(staggered(*this), out, a, in, &y, dagger);
 }
 
 Staggered::Staggered(const GaugeField& gauge, const StaggeredOptions& options)

@@ -1,5 +1,5 @@
 #include <cmath>
-#include <plaqos/comm/detail/ghost_zone.hpp>
+#include <plaqos/comm/detail/face_halo.hpp>
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/fields/detail/blas.hpp>
 
@@ -21,23 +21,30 @@ class StaggeredNormalForm final : public ReducedSystem {
   bool is_positive() const override { return true; }
   double residual_ratio() const override { return sites_ == Sites::all ? 1 : 1 / std::abs(two_m_); }
 
-  void apply(const FieldSpan& out, const FieldSpan& in, Dagger /*dagger*/) override {
-    const FieldSpan hopped = scratch_.like(in, opposite(sites_));
-    dirac_.hop(hopped, 1, in, 0, hopped);
-    dirac_.hop(out, -1, hopped, two_m_ * two_m_, in);
+  double lower_bound() const override { return two_m_ * two_m_; }
+
+  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override {
+    apply_shifted(out, in, dagger, 0);
   }
 
-  void reserve(const FieldSpan& model) override {
-    scratch_.like(model, opposite(sites_));
+  void apply_shifted(const FieldSpan& out, const FieldSpan& in, Dagger /*dagger*/,
+                     double shift) const override {
+    const FieldSpan hopped = scratch_.like(in.with(opposite(sites_)));
+    dirac_.hop(hopped, 1, in, 0, hopped);
+    dirac_.hop(out, -1, hopped, two_m_ * two_m_ + shift, in);
+  }
+
+  void reserve(const FieldSpan& model) const override {
+    scratch_.like(model);
     dirac_.reserve(model);
   }
 
-  void make_right_side(const FieldSpan& c, const FieldSpan& b) override {
+  void make_right_side(const FieldSpan& c, const FieldSpan& b) const override {
     if (sites_ == Sites::all) return assign(c, b);
     dirac_.hop(c, -1, b, two_m_, b);
   }
 
-  void make_solution(const FieldSpan& x, const FieldSpan& y, const FieldSpan& b) override {
+  void make_solution(const FieldSpan& x, const FieldSpan& y, const FieldSpan& b) const override {
     if (sites_ == Sites::all) return dirac_.apply(x, y, Dagger::yes);
     assign(x.on(sites_), y);
     dirac_.hop(x.on(opposite(sites_)), -1 / two_m_, y, 1 / two_m_, b);
@@ -63,10 +70,12 @@ StaggeredDirac::StaggeredDirac(std::shared_ptr<const StaggeredLinks> links, doub
 
 void StaggeredDirac::hop(const FieldSpan& out, double a, const FieldSpan& in, double b,
                          const FieldSpan& y) const {
-  for (const Sites parity : {Sites::even, Sites::odd}) {
-    if (out.sites != Sites::all && out.sites != parity) continue;
-    links_->hop({out.on(parity), a, in.on(opposite(parity)), b, y.on(parity)});
-  }
+  for_each_batch(out.sources, [&](int first, int count) {
+    for (const Sites p : parities_in(out.sites)) {
+      links_->hop({out.slice(first, count).on(p), a, in.slice(first, count).on(opposite(p)), b,
+                   y.slice(first, count).on(p)});
+    }
+  });
 }
 
 void StaggeredDirac::apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const {
@@ -76,8 +85,8 @@ void StaggeredDirac::apply(const FieldSpan& out, const FieldSpan& in, Dagger dag
 void StaggeredDirac::reserve(const FieldSpan& model) const {
   links_->one_link.reserve(model.precision);
   if (links_->three_link) links_->three_link->reserve(model.precision);
-  reserve_ghosts(*model.lattice, links_->three_link ? 3 : 1,
-                 model.sources * vector_bytes(model.precision));
+  model.lattice->workspace<GhostZone>(links_->three_link ? 3 : 1)
+      .reserve(std::min(model.sources, batch_sources) * vector_bytes(model.precision));
 }
 
 std::unique_ptr<ReducedSystem> StaggeredDirac::schur_form(Sites parity) const {

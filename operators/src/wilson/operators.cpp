@@ -1,4 +1,4 @@
-#include <plaqos/core/detail/geometry.hpp>
+#include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/operators/wilson/detail/wilson_dirac.hpp>
 
 namespace plaqos {
@@ -16,23 +16,13 @@ std::shared_ptr<const Dirac> with_option(const Wilson& dirac, T WilsonOptions::*
   return std::make_shared<WilsonDirac>(wilson(dirac), options);
 }
 
-/// Calls `action(out, in)` with each batch of sources and each parity of `out`.
-template <class Action>
-void for_each_part(const FieldSpan& out, const FieldSpan& in, const Action& action) {
-  for_each_batch(in.sources, [&](int first, int count) {
-    for (const Sites parity : {Sites::even, Sites::odd}) {
-      if (out.sites == opposite(parity)) continue;
-      action(out.slice(first, count).on(parity), in.slice(first, count));
-    }
-  });
-}
-
-void apply_power(const WilsonDirac& dirac, Power power, const FieldSpan& out, const FieldSpan& in,
+void apply_power(const WilsonDirac& dirac, Power power, FermionField& out, const FermionField& in,
                  Dagger dagger) {
-  require_operands(dirac, out, in);
-  require_sites(out, in.sites, "the output of the site term");
-  for_each_part(out, in, [&](const FieldSpan& to, const FieldSpan& from) {
-    dirac.apply_site_term({power, dagger, to, 1, from.on(to.sites)});
+  checked_call(dirac, out, in, dagger, [&](const FieldSpan& to, const FieldSpan& from) {
+    require_sites(to, from.sites, "the output of the site term");
+    for (const Sites p : parities_in(to.sites)) {
+      dirac.apply_site_term({power, dagger, to.on(p), 1, from.on(p)});
+    }
   });
 }
 
@@ -56,22 +46,24 @@ Wilson Wilson::with_epsilon(std::optional<double> epsilon) const {
 }
 
 void Wilson::hop(FermionField& out, const FermionField& in, Dagger dagger) const {
-  require_operands(implementation(), out.span(), in.span());
-  require_sites(out.span(), opposite(in.shape().sites), "the output of this hop");
-  for_each_part(out.span(), in.span(), [&](const FieldSpan& to, const FieldSpan& from) {
-    wilson(*this).hop({Fused::nothing, dagger, to, 1, from.on(opposite(to.sites))});
+  checked_call(implementation(), out, in, dagger, [&](const FieldSpan& to, const FieldSpan& from) {
+    require_sites(to, opposite(from.sites), "the output of this hop");
+    for (const Sites p : parities_in(to.sites)) {
+      wilson(*this).hop({Fused::nothing, dagger, to.on(p), 1, from.on(opposite(p))});
+    }
   });
 }
 
 void Wilson::apply_site_term(FermionField& out, const FermionField& in, Dagger dagger) const {
-  apply_power(wilson(*this), Power::term, out.span(), in.span(), dagger);
+  apply_power(wilson(*this), Power::term, out, in, dagger);
 }
 
 void Wilson::apply_site_inverse(FermionField& out, const FermionField& in, Dagger dagger) const {
-  apply_power(wilson(*this), Power::inverse, out.span(), in.span(), dagger);
+  apply_power(wilson(*this), Power::inverse, out, in, dagger);
 }
 
 double Wilson::site_trace_log(Sites sites) const {
+  lattice().state().comm.require_shared("the sites of the trace", {sites});
   const SiteTerm& term = wilson(*this).site_term();
   return sites == Sites::all ? term.trace_log(0) + term.trace_log(1)
                              : term.trace_log(parity_of(sites));

@@ -1,10 +1,11 @@
 #include <cmath>
-#include <plaqos/comm/detail/ghost_zone.hpp>
+#include <plaqos/comm/detail/face_halo.hpp>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/fields/detail/blas.hpp>
 
+#include "end_links.hpp"
 #include "kernel_instances.hpp"
 
 namespace plaqos::detail {
@@ -24,15 +25,15 @@ class WilsonSchurForm final : public ReducedSystem {
         symmetric_(dirac.options().schur_form == SchurForm::symmetric) {}
 
   Sites sites() const override { return p_; }
-  bool is_positive() const override { return false; }
+
   bool has_one_sided_spectrum() const override { return !dirac_.site_term().is_twisted(); }
   double residual_ratio() const override {
     const SiteTerm& term = dirac_.site_term();
     return symmetric_ ? std::hypot(term.diagonal, term.mu, term.epsilon) : 1;
   }
 
-  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) override {
-    const FieldSpan hopped = scratch_.like(in, q_);
+  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override {
+    const FieldSpan hopped = scratch_.like(in.with(q_));
     // The adjoint of the symmetric form starts with an inverse. Inside the hop, that would be
     // computed eight times for each site.
     const bool inverse_first = symmetric_ && dagger == Dagger::yes;
@@ -44,19 +45,19 @@ class WilsonSchurForm final : public ReducedSystem {
     dirac_.hop({last, dagger, out, -0.25, hopped, 1, in});
   }
 
-  void reserve(const FieldSpan& model) override {
-    scratch_.like(model, q_);
+  void reserve(const FieldSpan& model) const override {
+    scratch_.like(model);
     dirac_.reserve(model);
   }
 
-  void make_right_side(const FieldSpan& c, const FieldSpan& b) override {
-    const FieldSpan divided = scratch_.like(c, q_);
+  void make_right_side(const FieldSpan& c, const FieldSpan& b) const override {
+    const FieldSpan divided = scratch_.like(c.with(q_));
     dirac_.apply_site_term({Power::inverse, Dagger::no, divided, 1, b.on(q_)});
     dirac_.hop({symmetric_ ? Fused::inverse_on_sum : Fused::nothing, Dagger::no, c, 0.5, divided, 1,
                 b.on(p_)});
   }
 
-  void make_solution(const FieldSpan& x, const FieldSpan& y, const FieldSpan& b) override {
+  void make_solution(const FieldSpan& x, const FieldSpan& y, const FieldSpan& b) const override {
     assign(x.on(p_), y);
     dirac_.hop({Fused::inverse_on_sum, Dagger::no, x.on(q_), 0.5, y, 1, b.on(q_)});
   }
@@ -71,33 +72,37 @@ class WilsonSchurForm final : public ReducedSystem {
 WilsonOptions checked(const Communicator& comm, WilsonOptions options) {
   // Within these limits the squares of the site term stay in the range of single precision.
   constexpr double largest = 1e6;
+  const OpenQcdBoundary ends = options.openqcd.value_or(OpenQcdBoundary{});
   comm.require_shared("kappa", {options.kappa});
   require(options.kappa >= 1 / largest && options.kappa <= largest,
           "kappa must lie between 1e-6 and 1e6, not ", options.kappa);
   for (const auto& [name, value] : {std::pair{"csw", options.csw},
                                     {"mu", options.mu},
-                                    {"epsilon", options.epsilon.value_or(0)}}) {
+                                    {"epsilon", options.epsilon.value_or(0)},
+                                    {"c_F", ends.cf_first},
+                                    {"c_F", ends.cf_last}}) {
     comm.require_shared(name, {value});
     require(std::abs(value) <= largest, name, " must lie between -1e6 and 1e6, not ", value);
   }
   comm.require_shared("the options of a Wilson operator",
                       {options.epsilon.has_value(), options.link_format, options.clover_inverse,
-                       options.schur_form});
+                       options.schur_form, options.openqcd.has_value()});
   if (options.clover_inverse == CloverInverse::automatic) {
-    // A GPU waits for memory, and a CPU for arithmetic.
-    options.clover_inverse = runs_on_gpu() ? CloverInverse::dynamic : CloverInverse::stored;
+    options.clover_inverse = tuning().clover_inverse;
   }
   return options;
 }
 
 std::shared_ptr<const HopLinks> make_links(const GaugeField& gauge, const WilsonOptions& options) {
   using enum LinkFormat;
-  return std::make_shared<HopLinks>(gauge.links(), HopLinkOptions{"gauge links",
-                                                                  1,
-                                                                  SitePhases::none,
-                                                                  options.boundary,
-                                                                  options.link_format,
-                                                                  {reals8, reals12, reals18}});
+  return std::make_shared<HopLinks>(
+      options.openqcd ? without_end_links(gauge.links()) : gauge.links(),
+      HopLinkOptions{"gauge links",
+                     1,
+                     SitePhases::none,
+                     options.boundary,
+                     options.link_format,
+                     {reals8, reals12, reals18}});
 }
 
 }  // namespace
@@ -106,7 +111,9 @@ WilsonDirac::WilsonDirac(const GaugeField& gauge, const WilsonOptions& options)
     : options_(checked(gauge.lattice().state().comm, options)),
       links_(make_links(gauge, options_)),
       site_term_(gauge.lattice(),
-                 options_.csw != 0 ? make_clover_field(gauge.links(), options_.csw) : nullptr,
+                 options_.csw != 0 || options_.openqcd
+                     ? make_clover_field(gauge.links(), options_.csw)
+                     : nullptr,
                  options_) {
   options_.link_format = links_->format();
 }
@@ -121,7 +128,11 @@ void WilsonDirac::apply_site_term(const SiteTermCall& call) const {
 }
 
 void WilsonDirac::hop(const WilsonHopCall& call) const {
-  with_precision(call.in.precision, [&]<Precision P>() { wilson_hop<P>(*this, call); });
+  for_each_batch(call.in.sources, [&](int first, int count) {
+    WilsonHopCall batch = call;
+    for (FieldSpan* span : {&batch.out, &batch.in, &batch.y}) *span = span->slice(first, count);
+    with_precision(call.in.precision, [&]<Precision P>() { wilson_hop<P>(*this, batch); });
+  });
 }
 
 void WilsonDirac::apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const {
@@ -133,8 +144,8 @@ void WilsonDirac::apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger
 void WilsonDirac::reserve(const FieldSpan& model) const {
   links_->reserve(model.precision);
   site_term_.reserve(model.precision);
-  const int projected_vectors = model.sources * model.components / 2;
-  reserve_ghosts(*model.lattice, 1, projected_vectors * vector_bytes(model.precision));
+  const int projected_vectors = std::min(model.sources, batch_sources) * model.components() / 2;
+  model.lattice->workspace<GhostZone>(1).reserve(projected_vectors * vector_bytes(model.precision));
 }
 
 std::unique_ptr<ReducedSystem> WilsonDirac::schur_form(Sites parity) const {

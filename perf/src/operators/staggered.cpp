@@ -1,4 +1,4 @@
-#include <plaqos/comm/detail/ghost_zone.hpp>
+#include <plaqos/comm/detail/face_halo.hpp>
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/operators/detail/hop_links.hpp>
@@ -68,13 +68,15 @@ void staged_hop(State& state, int size, int sources) {
              float32, sources);
   Hop copied(Action::hisq, hypercube(size, {.force_halo = t_only}), float32, sources);
   const Lattice& lattice = staged.dirac.lattice();
-  detail::Exchange& exchange =
-      lattice.state().workspace<detail::GhostExchange>(3, sources * detail::vector_bytes(float32));
+  const auto exchange = [&] {
+    const detail::FaceHalo halo(lattice.state().workspace<detail::GhostZone>(3),
+                                sources * detail::vector_bytes(float32),
+                                [](const Queue& /*queue*/, std::byte* /*outgoing*/) {});
+  };
 
   const double whole = measure(state, lattice, staged.work, [&] { staged.run(); });
   const double kernels = seconds_per_call(lattice, [&] { copied.run(); });
-  const double messages =
-      seconds_per_call(lattice, [&] { exchange.run([](const Queue& /*nothing to pack*/) {}); });
+  const double messages = seconds_per_call(lattice, exchange);
   state.counters["us_kernels_alone"] = 1e6 * kernels;
   state.counters["us_messages_alone"] = 1e6 * messages;
   state.counters["us_hidden"] = 1e6 * (kernels + messages - whole);

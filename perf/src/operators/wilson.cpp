@@ -101,7 +101,9 @@ void add_hops(Precision precision, int size) {
             with(wilson, &WilsonOptions::link_format, format), precision, size, 1);
   }
   // The inverse that this back end does not choose.
-  const auto other = detail::runs_on_gpu() ? CloverInverse::stored : CloverInverse::dynamic;
+  const auto other = detail::tuning().clover_inverse == CloverInverse::dynamic
+                         ? CloverInverse::stored
+                         : CloverInverse::dynamic;
   const std::string suffix = other == CloverInverse::stored ? "_hop_stored" : "_hop_dynamic";
   for (const auto& [name, options] : {std::pair{"clover", clover}, {"twisted_clover", twisted}}) {
     add_hop(name + suffix, with(options, &WilsonOptions::clover_inverse, other), precision, size,

@@ -53,41 +53,42 @@ void CoarseGmres::LeastSquares::solve(Single* weights, int count) {
   }
 }
 
-CoarseGmres::CoarseGmres(LevelSystem& system, const LevelShape& shape, int most_sources,
-                         double tolerance, int max_iterations)
-    : system_(system),
+CoarseGmres::CoarseGmres(const LinearOperator& s, const LinearOperator* preconditioner,
+                         const LevelShape& shape, int most_sources, double tolerance,
+                         int max_iterations)
+    : s_(s),
+      preconditioner_(preconditioner),
       tolerance_(tolerance),
       max_iterations_(max_iterations),
-      basis_(shape, "coarse basis", most_sources * (max_iterations + 1), Cover::one_part),
+      basis_(shape.make_field("coarse basis", most_sources * (max_iterations + 1), Sites::even)),
       gram_schmidt_(basis_.span, most_sources, max_iterations + 1),
       problems_(most_sources, LeastSquares(max_iterations)) {
-  if (system.has_preconditioner()) {
-    directions_.emplace(shape, "coarse directions", most_sources * max_iterations, Cover::one_part);
+  if (preconditioner != nullptr) {
+    directions_ = shape.make_field("coarse directions", most_sources * max_iterations, Sites::even);
   }
 }
 
-void CoarseGmres::solve(const LevelSpan& x) {
+void CoarseGmres::solve(const FieldSpan& x) {
   const int sources = x.sources;
-  const auto vector = [&](const LevelField& field, int k) {
+  const auto vector = [&](const FieldStorage& field, int k) {
     return field.span.slice(k * sources, sources);
   };
-  // An iteration without a preconditioner takes a GPU about as long as a look at its result.
-  const int between_looks = runs_on_gpu() && !directions_ ? 4 : 1;
+  const int between_looks = directions_ ? 1 : tuning().coarse_burst;
   gram_schmidt_.step(basis_.span, sources, 0);
   int k = 0;
   bool started = false;
   while (k < max_iterations_) {
     for (const int end = std::min(k + between_looks, max_iterations_); k < end; ++k) {
       if (directions_) {
-        system_.precondition(vector(*directions_, k), vector(basis_, k));
-        system_.apply_shifted(vector(basis_, k + 1), vector(*directions_, k), 1);
+        preconditioner_->apply(vector(*directions_, k), vector(basis_, k), Dagger::no);
+        s_.apply(vector(basis_, k + 1), vector(*directions_, k), Dagger::no);
       } else {
         // S - 1 spans the same space as S, with less to cancel.
-        system_.apply_shifted(vector(basis_, k + 1), vector(basis_, k), 0);
+        s_.apply_shifted(vector(basis_, k + 1), vector(basis_, k), Dagger::no, -1);
       }
       gram_schmidt_.step(basis_.span, sources, k + 1);
     }
-    x.shape.lattice->queue.wait("plaqos: look at a coarse residual");
+    x.lattice->queue.wait("plaqos: look at a coarse residual");
     for (int s = 0; s < sources && !started; ++s) {
       problems_[s].start(gram_schmidt_.coefficients(s, 0)->re);
     }

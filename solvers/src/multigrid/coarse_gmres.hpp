@@ -1,36 +1,26 @@
 #pragma once
 
 #include <complex>
+#include <optional>
+#include <plaqos/operators/detail/linear_operator.hpp>
 #include <vector>
 
 #include "gram_schmidt.hpp"
 
 namespace plaqos::detail {
 
-/// A system S x = c, for a batch of sources on one part of a level.
-class LevelSystem {
- public:
-  virtual ~LevelSystem() = default;
-
-  /// out = (S - 1) in + b in
-  virtual void apply_shifted(const LevelSpan& out, const LevelSpan& in, double b) = 0;
-
-  virtual bool has_preconditioner() const = 0;
-  /// z ≈ S⁻¹ r. It need not be linear.
-  virtual void precondition(const LevelSpan& z, const LevelSpan& r) = 0;
-};
-
 /// The rough solves of a K-cycle: flexible GMRES without restarts. It takes the steps that GCR
 /// would, but the host needs no sum to queue the next one, and only looks at convergence.
 class CoarseGmres {
  public:
-  CoarseGmres(LevelSystem& system, const LevelShape& shape, int most_sources, double tolerance,
-              int max_iterations);
+  /// For S x = c on one part of a level. `preconditioner` may be null, and need not be linear.
+  CoarseGmres(const LinearOperator& s, const LinearOperator* preconditioner,
+              const LevelShape& shape, int most_sources, double tolerance, int max_iterations);
 
   /// Where the caller puts c.
-  LevelSpan right_side(int sources) const { return basis_.view(sources); }
+  FieldSpan right_side(int sources) const { return basis_.span.slice(0, sources); }
 
-  void solve(const LevelSpan& x);
+  void solve(const FieldSpan& x);
 
  private:
   /// The small least-squares problem of one source, kept triangular by Givens rotations.
@@ -58,11 +48,12 @@ class CoarseGmres {
 
   bool has_converged(int sources, int iterations);
 
-  LevelSystem& system_;
+  const LinearOperator& s_;
+  const LinearOperator* preconditioner_;
   double tolerance_;
   int max_iterations_;
-  LevelField basis_;
-  std::optional<LevelField> directions_;  ///< the preconditioned basis
+  FieldStorage basis_;
+  std::optional<FieldStorage> directions_;  ///< the preconditioned basis
   GramSchmidt gram_schmidt_;
   std::vector<LeastSquares> problems_;
 };

@@ -6,35 +6,34 @@
 
 namespace plaqos::detail {
 
-/// The K-cycle from one level down, with all the fields that it needs for a batch of sources. As a
-/// LevelSystem it is that level's Schur form.
-class Cycle final : public LevelSystem {
+/// The K-cycle from a level that is not the coarsest, with all the fields that it needs for a batch
+/// of sources. It approximates the inverse of that level's Schur form.
+class Cycle final : public LinearOperator {
  public:
-  /// `levels` starts with this one, and outlives the cycle, as does `options`.
+  /// `levels` starts with this one, and outlives the cycle.
   Cycle(std::span<const Level> levels, const MultigridOptions& options, int most_sources);
-  ~Cycle() override;
-
-  void apply_shifted(const LevelSpan& out, const LevelSpan& in, double b) override;
-  bool has_preconditioner() const override { return below_ != nullptr; }
 
   /// A coarse correction, and then the smoother.
-  void precondition(const LevelSpan& z, const LevelSpan& c) override;
-
+  void apply(const FieldSpan& z, const FieldSpan& c, Dagger dagger) const override;
   /// The same for the asymmetric Schur form, whose source r is X c.
-  void precondition_asymmetric(const LevelSpan& z, const LevelSpan& r);
+  void apply_to_asymmetric(const FieldSpan& z, const FieldSpan& r) const;
 
   const LevelSchurForm& schur_form() const { return form_; }
 
  private:
-  struct Below;
-
   /// r is X c, and is read only in the plain form.
-  void correct_and_smooth(const LevelSpan& z, const LevelSpan& c, const LevelSpan& r);
+  void correct_and_smooth(const FieldSpan& z, const FieldSpan& c, const FieldSpan& r) const;
 
   const Level& level_;
   CoarseForm coarse_form_;
   LevelSchurForm form_;
-  std::unique_ptr<Below> below_;
+  FieldStorage residual_, sum_;
+  // Of the next level. The coarsest has a Schur form, and no cycle.
+  FieldStorage b_, x_;
+  std::unique_ptr<Cycle> next_;
+  std::optional<LevelSchurForm> coarsest_;
+  const LevelSchurForm& coarse_;
+  mutable CoarseGmres gmres_;
 };
 
 }  // namespace plaqos::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plaqos/operators/coarse/detail/level_field.hpp>
+#include <plaqos/operators/coarse/detail/level_shape.hpp>
 
 namespace plaqos::detail {
 
@@ -8,10 +8,10 @@ namespace plaqos::detail {
 /// them. A *basis* for n sources is a span whose sources k n to k n + n - 1 are its vector k.
 class GramSchmidt {
  public:
-  GramSchmidt(const LevelSpan& model, int most_sources, int most_vectors);
+  GramSchmidt(const FieldSpan& model, int most_sources, int most_vectors);
 
   /// Makes vector k orthogonal to the earlier ones, and normalises it unless it is zero.
-  void step(const LevelSpan& basis, int sources, int k) const;
+  void step(const FieldSpan& basis, int sources, int k) const;
 
   /// Of step k, once the queue has been waited for: the k multiples that it removed, and then the
   /// norm of the rest.
@@ -21,7 +21,7 @@ class GramSchmidt {
   Single* weights(int source, int count) const { return weights_.data<Single>() + source * count; }
 
   /// out = the weighted sum of the first `count` vectors.
-  void combine(const LevelSpan& out, const LevelSpan& basis, int count) const;
+  void combine(const FieldSpan& out, const FieldSpan& basis, int count) const;
 
  private:
   int most_sources_;

@@ -2,9 +2,10 @@
 
 #include <cmath>
 #include <plaqos/core/detail/require.hpp>
+#include <plaqos/fields/detail/blas.hpp>
 #include <plaqos/solvers/detail/multigrid_plan.hpp>
 
-#include "smoother.hpp"
+#include "cycle.hpp"
 #include "test_vectors.hpp"
 
 namespace plaqos::detail {
@@ -12,13 +13,43 @@ namespace {
 
 /// An estimate of the mean real part of the diagonal of X⁻¹.
 double mean_inverse(const LevelOperator& op) {
-  const LevelField fields(op.shape(), "site term probe", 2, Cover::all_parts);
-  const LevelSpan probe = fields.span.slice(0, 1);
-  const LevelSpan image = fields.span.slice(1, 1);
-  set_random(probe, -1);
+  const FieldStorage fields = op.shape().make_field("site term probe", 2);
+  const FieldSpan probe = fields.span.slice(0, 1);
+  const FieldSpan image = fields.span.slice(1, 1);
+  set_random(op.shape(), probe, -1);
   op.apply_site_term(Power::inverse, image, probe);
-  return real_dot(probe, image) / real_dot(probe, probe);
+  return dot(probe, image)[0].real() / norm2(probe)[0];
 }
+
+/// The cycle, for either Schur form of the Wilson operator and in single or double precision.
+class FinestCycle final : public LinearOperator {
+ public:
+  FinestCycle(const Hierarchy& hierarchy, const FieldSpan& model)
+      : form_(hierarchy.dirac().options().schur_form),
+        cycle_(hierarchy.levels(), hierarchy.options(), model.sources) {
+    if (model.precision == Precision::float32) return;
+    rounded_.emplace(FieldStorage("cycle source", model, Precision::float32),
+                     FieldStorage("cycle result", model, Precision::float32));
+  }
+
+  void apply(const FieldSpan& out, const FieldSpan& in, Dagger /*dagger*/) const override {
+    if (!rounded_) return run(out, in);
+    const auto& [source, result] = *rounded_;
+    assign(source.span, in);
+    run(result.span, source.span);
+    assign(out, result.span);
+  }
+
+ private:
+  void run(const FieldSpan& z, const FieldSpan& r) const {
+    if (form_ == SchurForm::symmetric) return cycle_.apply(z, r, Dagger::no);
+    cycle_.apply_to_asymmetric(z, r);
+  }
+
+  SchurForm form_;
+  Cycle cycle_;
+  std::optional<std::pair<FieldStorage, FieldStorage>> rounded_;
+};
 
 }  // namespace
 
@@ -43,6 +74,10 @@ Hierarchy::Hierarchy(const Hierarchy& other, std::shared_ptr<const WilsonDirac> 
     if (options_.coarse_form == CoarseForm::preconditioned) build_coarse_links(depth);
     attach_coarse_operator(depth);
   }
+}
+
+std::unique_ptr<LinearOperator> Hierarchy::make_inverse(const FieldSpan& model) const {
+  return std::make_unique<FinestCycle>(*this, model);
 }
 
 void Hierarchy::set_operator(int depth, std::shared_ptr<const LevelOperator> op) {

@@ -7,7 +7,7 @@ namespace plaqos::detail {
 class TestVectors;
 
 /// The levels of multigrid for one operator.
-class Hierarchy {
+class Hierarchy final : public SetUp {
  public:
   /// The adaptive set-up.
   Hierarchy(std::shared_ptr<const WilsonDirac> dirac, const MultigridOptions& options);
@@ -16,9 +16,11 @@ class Hierarchy {
   Hierarchy(const Hierarchy& other, std::shared_ptr<const WilsonDirac> dirac);
 
   const WilsonDirac& dirac() const { return *dirac_; }
-  const std::shared_ptr<const WilsonDirac>& shared_dirac() const { return dirac_; }
+
   const MultigridOptions& options() const { return options_; }
   std::span<const Level> levels() const { return levels_; }
+
+  std::unique_ptr<LinearOperator> make_inverse(const FieldSpan& model) const override;
 
  private:
   void set_operator(int depth, std::shared_ptr<const LevelOperator> op);

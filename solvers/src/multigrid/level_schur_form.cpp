@@ -1,16 +1,18 @@
 #include "level_schur_form.hpp"
 
+#include <plaqos/fields/detail/blas.hpp>
+
 namespace plaqos::detail {
 
 LevelSchurForm::LevelSchurForm(const LevelOperator& op, int most_sources)
-    : op_(op), hopped_(op.shape(), "multigrid scratch", most_sources, Cover::one_part) {
+    : op_(op), hopped_(op.shape().make_field("multigrid scratch", most_sources, Sites::even)) {
   op.reserve(hopped_.span);
 }
 
-void LevelSchurForm::apply_k(const LevelSpan& out, double a, const LevelSpan& in, double b,
-                             const LevelSpan& y) const {
-  const LevelSpan hopped = hopped_.view(in.sources, in.shape.other(in.first_part));
-  if (in.shape.parts == 2) {
+void LevelSchurForm::apply_k(const FieldSpan& out, double a, const FieldSpan& in, double b,
+                             const FieldSpan& y) const {
+  const FieldSpan hopped = hopped_.span.standing_for(in.with(op_.shape().other(in.sites)));
+  if (op_.shape().parts == 2) {
     op_.hop(hopped, 1, in, 0, hopped);
     op_.hop(out, a, hopped, b, y);
   } else {
@@ -19,14 +21,14 @@ void LevelSchurForm::apply_k(const LevelSpan& out, double a, const LevelSpan& in
   }
 }
 
-void LevelSchurForm::make_right_side(const LevelSpan& c, const LevelSpan& b) const {
+void LevelSchurForm::make_right_side(const FieldSpan& c, const FieldSpan& b) const {
   op_.apply_site_term(Power::inverse, b, b);
-  if (b.parts == 2) return op_.hop(c, -1, b.on(1), 1, b.on(0));
-  assign(c, 1, b, 0, b);
+  if (b.sites == Sites::all) return op_.hop(c, -1, b.on(Sites::odd), 1, b.on(Sites::even));
+  assign(c, b);
 }
 
-void LevelSchurForm::make_solution(const LevelSpan& x, const LevelSpan& b) const {
-  if (b.parts == 2) op_.hop(x.on(1), -1, x.on(0), 1, b.on(1));
+void LevelSchurForm::make_solution(const FieldSpan& x, const FieldSpan& b) const {
+  if (b.sites == Sites::all) op_.hop(x.on(Sites::odd), -1, x.on(Sites::even), 1, b.on(Sites::odd));
 }
 
 }  // namespace plaqos::detail

@@ -6,22 +6,32 @@ namespace plaqos::detail {
 
 /// M x = b on a level, restated on one part as (1 - K) y = c. With two parts K is (X⁻¹ Y)², which
 /// is the symmetric even-odd form; with one part it is -X⁻¹ Y.
-class LevelSchurForm {
+class LevelSchurForm final : public LinearOperator {
  public:
   LevelSchurForm(const LevelOperator& op, int most_sources);
 
-  /// out = a K in + b y. `out` may be `in`, but not `y`.
-  void apply_k(const LevelSpan& out, double a, const LevelSpan& in, double b,
-               const LevelSpan& y) const;
+  /// It has no adjoint.
+  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override {
+    apply_shifted(out, in, dagger, 0);
+  }
+  void apply_shifted(const FieldSpan& out, const FieldSpan& in, Dagger /*dagger*/,
+                     double shift) const override {
+    apply_k(out, -1, in, 1 + shift, in);
+  }
+  bool has_adjoint() const override { return false; }
 
-  /// c is on part 0. b becomes X⁻¹ b.
-  void make_right_side(const LevelSpan& c, const LevelSpan& b) const;
-  /// Completes x, which holds y on part 0, from the b that `make_right_side` left.
-  void make_solution(const LevelSpan& x, const LevelSpan& b) const;
+  /// out = a K in + b y. `out` may be `in`, but not `y`.
+  void apply_k(const FieldSpan& out, double a, const FieldSpan& in, double b,
+               const FieldSpan& y) const;
+
+  /// c is on the even sites. b becomes X⁻¹ b.
+  void make_right_side(const FieldSpan& c, const FieldSpan& b) const;
+  /// Completes x, which holds y on the even sites, from the b that `make_right_side` left.
+  void make_solution(const FieldSpan& x, const FieldSpan& b) const;
 
  private:
   const LevelOperator& op_;
-  LevelField hopped_;
+  FieldStorage hopped_;
 };
 
 }  // namespace plaqos::detail

@@ -1,6 +1,6 @@
 #include <plaqos/core/detail/require.hpp>
 
-#include "multigrid_dirac.hpp"
+#include "hierarchy.hpp"
 
 namespace plaqos {
 
@@ -8,44 +8,45 @@ using namespace detail;
 
 namespace {
 
-const Hierarchy& hierarchy_of(const Dirac& dirac) { return as<MultigridDirac>(dirac).hierarchy(); }
+const Hierarchy& hierarchy_of(const DiracOperator& dirac) {
+  return as<Hierarchy>(dirac.aids().set_up.get());
+}
 
-/// Shares the ownership of `dirac`.
+/// Shares the ownership of the operator, but not that of an earlier set-up.
 std::shared_ptr<const WilsonDirac> wilson_of(const DiracOperator& dirac) {
-  if (const auto* prepared = dynamic_cast<const MultigridDirac*>(&dirac.implementation())) {
-    return prepared->hierarchy().shared_dirac();
-  }
-  const auto* wilson = dynamic_cast<const WilsonDirac*>(&dirac.implementation());
+  auto wilson = std::dynamic_pointer_cast<const WilsonDirac>(dirac.shared_implementation());
   require(wilson != nullptr && dirac.kind() == FermionKind::wilson,
           "multigrid takes the Wilson, clover and twisted-clover operators on one flavour, not ",
           wilson != nullptr ? "a doublet" : "a staggered or a custom one");
-  return {std::make_shared<DiracOperator>(dirac), wilson};
+  return wilson;
 }
 
-std::shared_ptr<const Dirac> with_mass(const Dirac& dirac, double WilsonOptions::*mass,
-                                       double value) {
-  const Hierarchy& old = hierarchy_of(dirac);
-  WilsonOptions options = old.dirac().options();
-  options.*mass = value;
-  return std::make_shared<MultigridDirac>(
-      Hierarchy(old, std::make_shared<WilsonDirac>(old.dirac(), options)));
+/// The aids of `dirac`, with a hierarchy made from `arguments`.
+template <class... Arguments>
+Aids with_set_up(const DiracOperator& dirac, const Arguments&... arguments) {
+  Aids aids = dirac.aids();
+  aids.set_up =
+      dirac.lattice().state().comm.guard([&] { return std::make_shared<Hierarchy>(arguments...); });
+  return aids;
 }
 
 }  // namespace
 
 Multigrid::Multigrid(const DiracOperator& dirac, const MultigridOptions& options)
-    : DiracOperator(std::make_shared<MultigridDirac>(Hierarchy(wilson_of(dirac), options))) {}
+    : DiracOperator(dirac.shared_implementation(), with_set_up(dirac, wilson_of(dirac), options)) {}
 
-const MultigridOptions& Multigrid::options() const {
-  return hierarchy_of(implementation()).options();
-}
+const MultigridOptions& Multigrid::options() const { return hierarchy_of(*this).options(); }
 
-Multigrid Multigrid::with_kappa(double kappa) const {
-  return Multigrid(with_mass(implementation(), &WilsonOptions::kappa, kappa));
-}
+Multigrid Multigrid::with_kappa(double kappa) const { return with(&WilsonOptions::kappa, kappa); }
 
-Multigrid Multigrid::with_mu(double mu) const {
-  return Multigrid(with_mass(implementation(), &WilsonOptions::mu, mu));
+Multigrid Multigrid::with_mu(double mu) const { return with(&WilsonOptions::mu, mu); }
+
+Multigrid Multigrid::with(double WilsonOptions::*mass, double value) const {
+  const Hierarchy& old = hierarchy_of(*this);
+  WilsonOptions changed = old.dirac().options();
+  changed.*mass = value;
+  const auto dirac = std::make_shared<const WilsonDirac>(old.dirac(), changed);
+  return Multigrid(dirac, with_set_up(*this, old, dirac));
 }
 
 }  // namespace plaqos

@@ -70,7 +70,7 @@ LevelShape plan_geometry(const LevelShape& level, Coarsening& step) {
   // Kernels count the numbers of one matrix, of a field and of a batch's halo with 32 bits.
   const std::int64_t numbers = 2 * (std::int64_t{step.test_vectors} + 3);
   const std::int64_t sites = level.geometry.volume / volume_of(step.block);
-  const int copies = level.geometry.any_halo() ? 8 * most_batch_sources : 8;
+  const int copies = level.geometry.any_halo() ? 8 * batch_sources : 8;
   require(std::max(2 * numbers, copies * sites) <= INT_MAX / numbers, "multigrid level ",
           level.depth, ": ", step.test_vectors, " test vectors on blocks of ",
           comma_list(step.block), " make too large a coarse level for one rank");
@@ -124,9 +124,8 @@ bool is_worth_coarsening(const LevelShape& level) {
 MultigridOptions plan_multigrid(const LatticeState& lattice, MultigridOptions options) {
   options.setup_iterations = options.setup_iterations.value_or(3);
   options.coarsest_mu_factor = options.coarsest_mu_factor.value_or(2);
-  // A GPU waits for memory, and a CPU for arithmetic.
-  options.link_precision =
-      options.link_precision.value_or(runs_on_gpu() ? Precision::fixed16 : Precision::float32);
+
+  options.link_precision = options.link_precision.value_or(tuning().storage);
   require_shared(lattice.comm, options);
 
   std::vector<Coarsening>& steps = options.coarsenings;

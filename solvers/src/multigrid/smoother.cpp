@@ -1,6 +1,7 @@
 #include "smoother.hpp"
 
 #include <numeric>
+#include <plaqos/fields/detail/blas.hpp>
 
 namespace plaqos::detail {
 namespace {
@@ -27,17 +28,17 @@ std::vector<double> solve_for_ones(Matrix g) {
 
 // The residual is p(K) = 1 - (1 - K) q(K) times the source, for any p with p(1) = 1.
 std::vector<double> fit_smoother(const LevelOperator& op, int steps) {
-  const LevelField source(op.shape(), "smoother source", 1, Cover::all_parts);
-  const LevelField powers(op.shape(), "smoother powers", steps + 1, Cover::one_part);
+  const FieldStorage source = op.shape().make_field("smoother source", 1);
+  const FieldStorage powers = op.shape().make_field("smoother powers", steps + 1, Sites::even);
   const LevelSchurForm form(op, 1);
   const auto power = [&](int k) { return powers.span.slice(k, 1); };
-  set_random(source.span, -1);
-  assign(power(0), 1, source.span.on(0), 0, source.span.on(0));
+  set_random(op.shape(), source.span, -1);
+  assign(power(0), source.span.on(Sites::even));
 
   Matrix gram(steps + 1, std::vector<double>(steps + 1));
   for (int k = 0; k <= steps; ++k) {
     if (k > 0) form.apply_k(power(k), 1, power(k - 1), 0, power(k - 1));
-    for (int j = 0; j <= k; ++j) gram[j][k] = gram[k][j] = real_dot(power(j), power(k));
+    for (int j = 0; j <= k; ++j) gram[j][k] = gram[k][j] = dot(power(j), power(k))[0].real();
   }
   // The fit must not rest on what single precision cannot resolve.
   for (int k = steps; k >= 0; --k) gram[k][k] += 1e-7 * gram[k][k] + 1e-14 * gram[0][0];
@@ -50,12 +51,12 @@ std::vector<double> fit_smoother(const LevelOperator& op, int steps) {
   return q;
 }
 
-void smooth(const LevelSchurForm& form, const std::vector<double>& q, const LevelSpan& z,
-            const LevelSpan& c, const LevelSpan& residual, const LevelSpan& sum) {
+void smooth(const LevelSchurForm& form, const std::vector<double>& q, const FieldSpan& z,
+            const FieldSpan& c, const FieldSpan& residual, const FieldSpan& sum) {
   form.apply_k(residual, 1, z, -1, z);
   assign(residual, 1, residual, 1, c);
   // Horner's rule. The first step takes the highest coefficient as a factor.
-  const LevelSpan* partial = &residual;
+  const FieldSpan* partial = &residual;
   double factor = q.back();
   for (auto coefficient = q.rbegin() + 1; coefficient != q.rend(); ++coefficient) {
     form.apply_k(sum, factor, *partial, *coefficient, residual);

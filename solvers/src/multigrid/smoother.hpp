@@ -14,7 +14,7 @@ namespace plaqos::detail {
 std::vector<double> fit_smoother(const LevelOperator& op, int steps);
 
 /// z += q(K) (c - (1 - K) z). `residual` and `sum` are overwritten; `sum` may be `c`.
-void smooth(const LevelSchurForm& form, const std::vector<double>& q, const LevelSpan& z,
-            const LevelSpan& c, const LevelSpan& residual, const LevelSpan& sum);
+void smooth(const LevelSchurForm& form, const std::vector<double>& q, const FieldSpan& z,
+            const FieldSpan& c, const FieldSpan& residual, const FieldSpan& sum);
 
 }  // namespace plaqos::detail

@@ -1,12 +1,14 @@
 #include "test_vectors.hpp"
 
+#include <plaqos/fields/detail/blas.hpp>
+
 #include "cycle.hpp"
 
 namespace plaqos::detail {
 
 TestVectors::TestVectors(const LevelShape& shape, int count)
-    : field_(shape, "test vectors", count, Cover::all_parts) {
-  set_random(span(), 0);
+    : field_(shape.make_field("test vectors", count)) {
+  set_random(shape, span(), 0);
 }
 
 void TestVectors::inherit(const TestVectors& finer, const Transfer& transfer) {
@@ -20,33 +22,36 @@ void TestVectors::inherit(const TestVectors& finer, const Transfer& transfer) {
 void TestVectors::relax(const Level& level) {
   constexpr int least_steps = 32;
   constexpr double small = 1e-3;
-  const int batch = std::min(span().sources, most_batch_sources);
+  const int batch = std::min(span().sources, batch_sources);
   const LevelSchurForm form(*level.op, batch);
-  const LevelField work(span().shape, "relaxation fields", 2 * batch, Cover::one_part);
+  const FieldStorage work =
+      level.op->shape().make_field("relaxation fields", 2 * batch, Sites::even);
   for (int steps = 0; steps < least_steps; steps += static_cast<int>(level.smoother.size())) {
     for_each_batch(span().sources, [&](int first, int count) {
-      const LevelSpan v = span().slice(first, count);
-      const LevelSpan c = work.view(count);
-      assign(c, small, v.on(0), 0, v.on(0));
-      smooth(form, level.smoother, v.on(0), c, work.span.slice(batch, count), c);
-      if (v.parts == 2) level.op->hop(v.on(1), -1, v.on(0), 0, v.on(1));
+      const FieldSpan v = span().slice(first, count);
+      const FieldSpan c = work.span.slice(0, count);
+      assign(c, small, v.on(Sites::even));
+      smooth(form, level.smoother, v.on(Sites::even), c, work.span.slice(batch, count), c);
+      if (v.sites == Sites::all)
+        level.op->hop(v.on(Sites::odd), -1, v.on(Sites::even), 0, v.on(Sites::odd));
     });
     orthonormalise();
   }
 }
 
 void TestVectors::improve(std::span<const Level> levels, const MultigridOptions& options) {
-  const int batch = std::min(span().sources, most_batch_sources);
-  Cycle cycle(levels, options, batch);
-  const LevelField right_side(span().shape, "test vector source", batch, Cover::one_part);
-  const LevelField solution(span().shape, "improved test vectors", batch, Cover::all_parts);
+  const int batch = std::min(span().sources, batch_sources);
+  const Cycle cycle(levels, options, batch);
+  const LevelShape& shape = levels.front().op->shape();
+  const FieldStorage right_side = shape.make_field("test vector source", batch, Sites::even);
+  const FieldStorage solution = shape.make_field("improved test vectors", batch);
   for_each_batch(span().sources, [&](int first, int count) {
-    const LevelSpan v = span().slice(first, count);
-    const LevelSpan x = solution.view(count);
-    cycle.schur_form().make_right_side(right_side.view(count), v);
-    cycle.precondition(x.on(0), right_side.view(count));
+    const FieldSpan v = span().slice(first, count);
+    const FieldSpan x = solution.span.slice(0, count), c = right_side.span.slice(0, count);
+    cycle.schur_form().make_right_side(c, v);
+    cycle.apply(x.on(Sites::even), c, Dagger::no);
     cycle.schur_form().make_solution(x, v);
-    assign(v, 1, x, 0, x);
+    assign(v, x);
   });
   orthonormalise();
 }
@@ -56,7 +61,7 @@ void TestVectors::orthonormalise() {
   for (int k = 0; k < span().sources; ++k) {
     for (int pass = 0; pass < 2; ++pass) gram_schmidt.step(span(), 1, k);
   }
-  span().shape.lattice->queue.wait("plaqos: finish with the Gram-Schmidt coefficients");
+  span().lattice->queue.wait("plaqos: finish with the Gram-Schmidt coefficients");
 }
 
 }  // namespace plaqos::detail

@@ -10,7 +10,7 @@ class TestVectors {
   /// Random ones.
   TestVectors(const LevelShape& shape, int count);
 
-  const LevelSpan& span() const { return field_.span; }
+  const FieldSpan& span() const { return field_.span; }
 
   /// Replaces the first by P† times those of the finer level, as many as there are of both.
   void inherit(const TestVectors& finer, const Transfer& transfer);
@@ -25,7 +25,7 @@ class TestVectors {
   /// Keeps them from all turning into the lowest mode.
   void orthonormalise();
 
-  LevelField field_;
+  FieldStorage field_;
 };
 
 }  // namespace plaqos::detail

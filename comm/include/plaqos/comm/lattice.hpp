@@ -7,6 +7,7 @@
 #include <optional>
 #include <plaqos/core/queue.hpp>
 #include <plaqos/core/types.hpp>
+#include <span>
 
 namespace plaqos {
 
@@ -16,7 +17,7 @@ class LatticeState;
 
 /// How halo messages reach MPI.
 enum class Transport {
-  automatic,  ///< `direct` if MPI says that it can read device memory, else `staged`
+  automatic,  ///< `direct` where MPI is known to read device memory, else `staged`
   direct,     ///< MPI gets device pointers
   staged      ///< through pinned host memory; a rank's messages to itself go that way too
 };
@@ -54,6 +55,16 @@ class Lattice {
   std::int64_t local_volume() const;
   int rank() const;
   const Queue& queue() const;
+  /// `direct` or `staged`; empty if no halo passes through MPI.
+  std::optional<Transport> transport() const;
+  /// The lattice's ranks, for the caller's own messages: the library sends none on it. It is good
+  /// for as long as the lattice is.
+  MPI_Comm communicator() const;
+
+  /// Sums over the ranks, with the same bits on each. The last replaces its values.
+  double sum(double value) const;
+  std::complex<double> sum(std::complex<double> value) const;
+  void sum(std::span<double> values) const;
 
   /// True if fields of the two can be mixed: the same extents, ranks, halos and queue. Local.
   bool operator==(const Lattice& other) const;

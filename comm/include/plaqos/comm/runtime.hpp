@@ -3,10 +3,11 @@
 namespace plaqos {
 
 /// Starts whichever of MPI and Kokkos is not running yet, and stops the same ones when it ends.
-/// Where it starts Kokkos, rank r of a node takes GPU r, modulo the number of GPUs.
+/// It is not collective beyond MPI_Init and MPI_Finalize. Kokkos chooses the GPU: that of
+/// KOKKOS_DEVICE_ID if set, and else by the rank on the node that the launcher states.
 ///
-/// Create it before, and so destroy it after, every other Plaqos object. A program that starts MPI
-/// and Kokkos itself does not need one.
+/// Create it before every other Plaqos object: one that outlives it can only be destroyed. A
+/// program that starts MPI and Kokkos itself does not need one.
 class Runtime {
  public:
   Runtime(int& argc, char**& argv);

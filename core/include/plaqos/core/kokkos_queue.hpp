@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <plaqos/core/detail/kokkos_version.hpp>
 #include <plaqos/core/queue.hpp>
 
 namespace plaqos {
@@ -13,7 +14,7 @@ struct QueueState {
 
 /// A queue on the caller's instance, for `LatticeOptions::queue`.
 inline Queue queue_on(const Kokkos::DefaultExecutionSpace& space) {
-  return Queue(std::make_shared<const detail::QueueState>(detail::QueueState{space}));
+  return Queue(detail::share_while_kokkos_runs(detail::QueueState{space}));
 }
 
 }  // namespace plaqos

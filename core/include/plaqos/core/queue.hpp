@@ -25,7 +25,8 @@ class Queue {
 
   // Not public, like everything that names `detail`.
   explicit Queue(std::shared_ptr<const detail::QueueState> state) : state_(std::move(state)) {}
-  const detail::QueueState& state() const { return *state_; }
+  /// Throws once Kokkos has ended.
+  const detail::QueueState& state() const;
 
  private:
   std::shared_ptr<const detail::QueueState> state_;

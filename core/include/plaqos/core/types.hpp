@@ -28,6 +28,11 @@ enum class Dagger { no, yes };
 /// links, but on a CPU long links keep 18 reals.
 enum class LinkFormat { automatic, reals18, reals13, reals12, reals9, reals8 };
 
+/// How the site term of a Wilson operator is inverted where it has a clover term. `stored` keeps a
+/// second field. `dynamic` factorises each block whenever it is needed. `automatic` is the faster
+/// on this back end.
+enum class CloverInverse { automatic, stored, dynamic };
+
 /// What a coarse operator of multigrid is made from, with P the prolongation.
 enum class CoarseForm {
   plain,          ///< P† M P

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <plaqos/comm/lattice.hpp>
 #include <plaqos/fields/detail/field_span.hpp>
 #include <span>
@@ -25,6 +26,10 @@ struct FieldShape {
 
 class FermionField;
 
+template <class Field>
+requires std::same_as<const Field, const FermionField>
+class Sources;
+
 namespace detail {
 /// Gives the field `shape` without taking memory, if that differs only in the number of sources and
 /// the field was made with as many. Otherwise false.
@@ -40,7 +45,7 @@ class FermionField {
   FermionField(const FermionField& other);
   FermionField& operator=(const FermionField& other);
   FermionField(FermionField&&) noexcept = default;
-  FermionField& operator=(FermionField&&) noexcept = default;
+  FermionField& operator=(FermionField&& other);
   ~FermionField() = default;
 
   const Lattice& lattice() const { return lattice_; }
@@ -56,10 +61,17 @@ class FermionField {
 
  private:
   friend bool detail::reuse_for(FermionField& field, const FieldShape& shape);
+  template <class Field>
+  requires std::same_as<const Field, const FermionField>
+  friend class Sources;
+
+  /// Shares the numbers of some sources of `whole`.
+  FermionField(const FermionField& whole, int first, int count);
 
   Lattice lattice_;
   FieldShape shape_;
   detail::FieldStorage storage_;
+  bool is_view_ = false;
 };
 
 /// Gaussian numbers with <|z|²> = 1. They depend on the seed, the source's number and the global

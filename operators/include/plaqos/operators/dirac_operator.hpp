@@ -5,8 +5,20 @@
 namespace plaqos {
 
 namespace detail {
+
 class Dirac;
-}
+class LinearOperator;
+class SetUp;
+
+/// What an operator brings to a solve. Either may be null.
+struct Aids {
+  /// The caller's: about M⁻¹, or with one parity the inverse of the Schur form on that.
+  std::shared_ptr<const LinearOperator> preconditioner{};
+  Sites preconditioned_sites = Sites::all;
+  std::shared_ptr<const SetUp> set_up{};
+};
+
+}  // namespace detail
 
 /// Any Dirac operator M; what `solve` takes. An operator keeps its own copy of what it derives from
 /// the links and never changes. Copying one is free.
@@ -28,13 +40,19 @@ class DiracOperator {
 
   // Not public, like everything that names `detail`.
   const detail::Dirac& implementation() const { return *implementation_; }
+  const std::shared_ptr<const detail::Dirac>& shared_implementation() const {
+    return implementation_;
+  }
+  const detail::Aids& aids() const { return aids_; }
 
  protected:
-  explicit DiracOperator(std::shared_ptr<const detail::Dirac> implementation)
-      : implementation_(std::move(implementation)) {}
+  explicit DiracOperator(std::shared_ptr<const detail::Dirac> implementation,
+                         detail::Aids aids = {})
+      : implementation_(std::move(implementation)), aids_(std::move(aids)) {}
 
  private:
   std::shared_ptr<const detail::Dirac> implementation_;
+  detail::Aids aids_;
 };
 
 /// The unit sources at a global site, from which `solve` makes a quark propagator.

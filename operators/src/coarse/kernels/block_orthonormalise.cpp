@@ -110,7 +110,7 @@ struct OrthonormaliseBlocks {
 
 }  // namespace
 
-void Transfer::set_test_vectors(const LevelSpan& vectors) {
+void Transfer::set_test_vectors(const FieldSpan& vectors) {
   const OrthonormaliseBlocks kernel{*this, vectors, fine_.slots};
   const std::size_t bytes = sizeof(Complex<double>) * kernel.size() * kernel.size();
   launch_teams(fine_.lattice->queue, "plaqos::orthonormalise_blocks",

@@ -125,40 +125,40 @@ struct PackCoarseFaces {
   PLAQOS_INLINE void operator()(int i) const {
     const int vector = i / in.site_numbers;
     const int slot = sent_slots[vector / in.sources];
-    outgoing[i] = in.of(vector % in.sources)[in.offset(slot) + i % in.site_numbers];
+    if (slot >= 0) outgoing[i] = in.of(vector % in.sources)[in.offset(slot) + i % in.site_numbers];
   }
 };
 
-/// Returns the ghosts of `in`.
-Single* exchange_faces(const CoarseStencil& stencil, const LevelSpan& in) {
-  Exchange& exchange = stencil.exchange(in.sources);
-  exchange.run([&](const Queue& queue) {
-    launch(queue, "plaqos::pack_coarse_faces",
-           stencil.ghost_sites() * in.sources * in.shape.site_numbers(),
-           PackCoarseFaces{reinterpret_cast<Single*>(exchange.outgoing()), in,
-                           stencil.sent_slots(in.first_part)});
-  });
-  return reinterpret_cast<Single*>(exchange.incoming());
+/// The ghosts are [site][source][number].
+FaceHalo exchange_faces(const GhostZone& zone, const FieldSpan& in) {
+  const int numbers = in.sources * in.site_numbers;
+  return {zone, numbers * static_cast<int>(sizeof(Single)),
+          [&](const Queue& queue, std::byte* outgoing) {
+            launch(queue, "plaqos::pack_coarse_faces", zone.layout().sites() * numbers,
+                   PackCoarseFaces{reinterpret_cast<Single*>(outgoing), in,
+                                   zone.sent_sites(parity_of(in.sites))});
+          }};
 }
 
 template <class Stored, int Group>
-void launch_coarse_hop(const CoarseLinks& links, const CoarseHopCall& call, Single* ghosts) {
+void launch_coarse_hop(const CoarseLinks& links, const CoarseHopCall& call,
+                       const std::optional<FaceHalo>& halo) {
   constexpr int most_threads = Group == 1 ? 512 : 192;
   constexpr int sites_to_fill_gpu = 1024;
   const LevelShape& shape = links.shape;
   const int numbers = shape.site_numbers();
   const int groups = (call.in.sources + Group - 1) / Group;
-  const int threads = team_threads(shape.slots * groups < sites_to_fill_gpu ? most_threads : 192);
+  const int threads = team_parts(shape.slots * groups < sites_to_fill_gpu ? most_threads : 192);
   const int slices_per_hop = std::max(1, threads / (2 * numbers));
 
-  const std::size_t first_site = std::size_t{1} * call.out.first_part * shape.slots;
+  const std::size_t first_site = std::size_t{1} * parity_of(call.out.sites) * shape.slots;
   const std::size_t first_quad = first_site * numbers * numbers / 4;
   const CoarseHop<Stored, Group> kernel{
       call.out,
       call.in,
       call.y,
-      ghosts,
-      links.stencil.neighbours(call.out.first_part),
+      halo ? reinterpret_cast<Single*>(halo->ghosts()) : nullptr,
+      links.stencil.neighbours(parity_of(call.out.sites)),
       links.hops.data<Stored>() + 8 * first_quad,
       std::is_same_v<Stored, Word> ? links.scales.data<float>() + 8 * first_site : nullptr,
       call.site_matrices ? call.site_matrices->data<Quad>() + first_quad : nullptr,
@@ -178,13 +178,14 @@ void launch_coarse_hop(const CoarseLinks& links, const CoarseHopCall& call, Sing
 }  // namespace
 
 void coarse_hop(const CoarseLinks& links, const CoarseHopCall& call) {
-  const bool needs_ghosts = call.hops > 0 && links.stencil.ghost_sites() > 0;
-  Single* const ghosts = needs_ghosts ? exchange_faces(links.stencil, call.in) : nullptr;
+  std::optional<FaceHalo> halo;
+  if (call.hops > 0 && links.shape.geometry.any_halo())
+    halo = exchange_faces(links.stencil.zone(), call.in);
   with_source_group(call.in.sources, [&]<int Group>() {
     if (links.precision == Precision::fixed16) {
-      launch_coarse_hop<Word, Group>(links, call, ghosts);
+      launch_coarse_hop<Word, Group>(links, call, halo);
     } else {
-      launch_coarse_hop<Quad, Group>(links, call, ghosts);
+      launch_coarse_hop<Quad, Group>(links, call, halo);
     }
   });
 }

@@ -1,4 +1,4 @@
-#include <plaqos/comm/detail/ghost_zone.hpp>
+#include <plaqos/comm/detail/face_halo.hpp>
 #include <plaqos/operators/wilson/detail/spinor_access.hpp>
 
 #include "coarse/coarse_kernels.hpp"
@@ -118,9 +118,9 @@ void extract_wilson_hop(const FieldSpan& out, const FieldSpan& hopped, const Fie
   }
 }
 
-void store_columns(const CoarseLinks& links, std::optional<int> hop, const LevelSpan& columns,
+void store_columns(const CoarseLinks& links, std::optional<int> hop, const FieldSpan& columns,
                    int first_column) {
-  launch(links.shape.lattice->queue, "plaqos::store_coarse_columns", columns.length(),
+  launch(links.shape.lattice->queue, "plaqos::store_coarse_columns", columns.numbers(),
          StoreColumns{links.site_terms.data<Single>(), links.hops.data<Single>(), columns,
                       hop.value_or(-1), first_column});
 }

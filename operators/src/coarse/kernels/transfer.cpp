@@ -96,27 +96,28 @@ struct Restrict {
 
 }  // namespace
 
-void Transfer::prolong(const LevelSpan& fine, const LevelSpan& coarse) const {
+void Transfer::prolong(const FieldSpan& fine, const FieldSpan& coarse) const {
   const TransferAccess p(*this);
   with_source_group(fine.sources, [&]<int Group>() {
-    for (int part = fine.first_part; part < fine.first_part + fine.parts; ++part) {
+    for (const Sites part : parities_in(fine.sites)) {
       launch(fine_.lattice->queue, "plaqos::prolong", p.aggregates * p.fine_numbers * p.places,
-             Prolong<Group>{p, fine.on(part), coarse, part});
+             Prolong<Group>{p, fine.on(part), coarse, parity_of(part)});
     }
   });
 }
 
-void Transfer::restrict(const LevelSpan& coarse, const LevelSpan& fine,
+void Transfer::restrict(const FieldSpan& coarse, const FieldSpan& fine,
                         std::optional<int> exit) const {
   const TransferAccess p(*this);
-  const int slices = std::clamp(team_threads(192) / p.quads, 1, p.places);
+  const int slices = std::clamp(team_parts(192) / p.quads, 1, p.places);
   with_source_group(fine.sources, [&]<int Group>() {
     const int groups = (fine.sources + Group - 1) / Group;
     const int items = slices * p.quads;
-    launch_teams<192>(fine_.lattice->queue, "plaqos::restrict",
-                      {p.aggregates * groups, items, sizeof(Quad) * Group * items},
-                      Restrict<Group>{p, coarse, fine, fine.first_part, fine.parts, fine_.slots,
-                                      exit ? 1 << *exit : 0, slices, groups});
+    launch_teams<192>(
+        fine_.lattice->queue, "plaqos::restrict",
+        {p.aggregates * groups, items, sizeof(Quad) * Group * items},
+        Restrict<Group>{p, coarse, fine, parity_of(fine.sites), fine.sites == Sites::all ? 2 : 1,
+                        fine_.slots, exit ? 1 << *exit : 0, slices, groups});
   });
 }
 

@@ -176,18 +176,19 @@ void run_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call
     return launch_staggered_hop<P, Near, Far, Batch, Terms::all>(links, call, everywhere);
   }
 
-  const HopHalo<P, 1> halo(call.in, reach);
-  const auto pack = [&](const Queue& queue) {
-    const PackStaggeredFaces<P> faces{halo.outgoing, SiteVectors<P, 1>(call.in),
-                                      halo.zone.sent_sites(parity_of(call.in.sites))};
+  const GhostZone& zone = lattice.workspace<GhostZone>(reach);
+  const auto pack = [&](const Queue& queue, const GhostVectors<P, 1>& outgoing) {
+    const PackStaggeredFaces<P> faces{outgoing, SiteVectors<P, 1>(call.in),
+                                      zone.sent_sites(parity_of(call.in.sites))};
     launch<128>(queue, "plaqos::pack_staggered_faces", faces.threads(), faces);
   };
-  halo.exchange.run(pack, [&] {
+  const FaceHalo halo = exchange_vectors<P, 1>(zone, call.in.sources, pack, [&] {
     launch_staggered_hop<P, Near, Far, Batch, Terms::local>(links, call, everywhere);
   });
   launch_staggered_hop<P, Near, Far, 1, Terms::ghost>(
       links, {call.out, call.a, call.in, 1, call.out},
-      SiteOrder(halo.zone, parity_of(call.out.sites), call.in.sources), halo.incoming);
+      SiteOrder(zone, parity_of(call.out.sites), call.in.sources),
+      ghosts_of<P, 1>(halo, call.in.sources));
 }
 
 /// The combinations that are built. Only the default formats share links between sources.

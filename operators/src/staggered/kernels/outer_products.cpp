@@ -7,7 +7,7 @@ namespace plaqos::detail {
 namespace {
 
 /// The two parities travel together, as the two components of a ghost site.
-using Halo = HopHalo<Precision::float64, 2>;
+
 using Ghosts = GhostVectors<Precision::float64, 2>;
 
 struct PackBothParities {
@@ -36,7 +36,7 @@ struct SumOuterProducts {
   AnyVectors<double> vectors;
   Ghosts ghosts;
   int sources;
-  PerSource<double> weights;
+  std::array<double, batch_sources> weights;
   std::array<Complex<double>, 4> boundary;
 
   PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int link) const {
@@ -77,25 +77,24 @@ struct SumOuterProducts {
   }
 };
 
-Ghosts exchange_ghosts(const FieldSpan& vectors) {
+std::optional<FaceHalo> exchange_ghosts(const FieldSpan& vectors) {
   const LatticeState& lattice = *vectors.lattice;
   if (!lattice.geometry.any_halo()) return {};
-  const Halo halo(vectors, 3);
-  halo.exchange.run([&](const Queue& queue) {
-    launch(queue, "plaqos::pack_force_vectors", halo.zone.layout().sites(),
-           PackBothParities{halo.outgoing,
-                            vectors,
-                            {halo.zone.sent_sites(0), halo.zone.sent_sites(1)},
-                            lattice.geometry.padded_half_volume()});
-  });
-  return halo.incoming;
+  const GhostZone& zone = lattice.workspace<GhostZone>(3);
+  return exchange_vectors<Precision::float64, 2>(
+      zone, vectors.sources, [&](const Queue& queue, const Ghosts& outgoing) {
+        launch(queue, "plaqos::pack_force_vectors", zone.layout().sites(),
+               PackBothParities{
+                   outgoing, vectors, {zone.sent_sites(0), zone.sent_sites(1)}, vectors.slots});
+      });
 }
 
 }  // namespace
 
 void sum_outer_products(std::span<const OuterProductSum> sums, Output output,
                         const FieldSpan& vectors, const BoundaryPhases& boundary) {
-  const Ghosts ghosts = exchange_ghosts(vectors);
+  const std::optional<FaceHalo> halo = exchange_ghosts(vectors);
+  const Ghosts ghosts = halo ? ghosts_of<Precision::float64, 2>(*halo, vectors.sources) : Ghosts{};
   std::array<Complex<double>, 4> phases{};
   for (int mu = 0; mu < 4; ++mu) phases[mu] = cast<double>(boundary[mu]);
   for (const OuterProductSum& sum : sums) {

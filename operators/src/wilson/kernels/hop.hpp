@@ -158,23 +158,22 @@ void run_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
     return launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere);
   }
 
-  FieldSpan by_column = call.in;
-  by_column.sources = columns;
-  const HopHalo<P, 2> halo(by_column, 1);
-  const auto pack = [&](const Queue& queue) {
-    launch(
-        queue, "plaqos::pack_wilson_faces", halo.zone.layout().sites(),
-        PackWilsonFaces<P>{halo.outgoing, call.in, halo.zone.sent_sites(parity_of(call.in.sites)),
-                           static_cast<RealOf<P>>(forward_sign_for(call.dagger))});
+  const GhostZone& zone = lattice.workspace<GhostZone>(1);
+  const auto pack = [&](const Queue& queue, const GhostVectors<P, 2>& outgoing) {
+    launch(queue, "plaqos::pack_wilson_faces", zone.layout().sites(),
+           PackWilsonFaces<P>{outgoing, call.in, zone.sent_sites(parity_of(call.in.sites)),
+                              static_cast<RealOf<P>>(forward_sign_for(call.dagger))});
   };
-  halo.exchange.run(pack,
-                    [&] { launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere); });
+  const FaceHalo halo = exchange_vectors<P, 2>(zone, columns, pack, [&] {
+    launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere);
+  });
+
   // The result is linear in the hop, so the ghosts' share is simply added to it.
   const bool inverts = call.fused == Fused::inverse_on_hop || call.fused == Fused::inverse_on_sum;
   launch_wilson_hop<P, N, Batch, Terms::ghost>(
       dirac,
       {inverts ? Fused::inverse_on_hop : Fused::nothing, call.dagger, call.out, call.a, call.in, 1},
-      SiteOrder(halo.zone, parity_of(call.out.sites), groups), halo.incoming);
+      SiteOrder(zone, parity_of(call.out.sites), groups), ghosts_of<P, 2>(halo, columns));
 }
 
 /// The combinations that are built. Columns go in pairs, which keeps a doublet in one thread.

@@ -70,8 +70,10 @@ struct InvertBlocks {
 
 struct LogDeterminantTerms {
   SiteTermAccess<exact> term;
+  SliceSites empty_first, empty_last;
 
   PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int site) const {
+    if (empty_first.holds(site) || empty_last.holds(site)) return {0};
     double sum = 0;
     PLAQOS_UNROLL
     for (int chirality = 0; chirality < 2; ++chirality) {
@@ -103,6 +105,7 @@ SiteTerm::SiteTerm(const Lattice& on, std::shared_ptr<const RecordField> clover_
       diagonal(1 / (2 * options.kappa)),
       mu(options.mu),
       epsilon(options.epsilon.value_or(0)),
+      openqcd(options.openqcd),
       clover(std::move(clover_term)) {
   if (!clover) {
     const double square = diagonal * diagonal + mu * mu;
@@ -141,7 +144,9 @@ double SiteTerm::trace_log(int parity) const {
     return share * 12 * std::log(std::abs(square)) * static_cast<double>(lattice.volume()) / 2;
   }
   const LatticeState& state = lattice.state();
-  const LogDeterminantTerms terms{{*this, parity, Dagger::no, CacheUse::keep}};
+  const LogDeterminantTerms terms{{*this, parity, Dagger::no, CacheUse::keep},
+                                  {state.geometry, openqcd ? 0 : -1},
+                                  {state.geometry, openqcd ? lattice.extents()[3] - 1 : -1}};
   return share * reduce<Combine::sum, 1>(state, "plaqos::clover_trace_log",
                                          state.geometry.half_volume(), terms)[0];
 }

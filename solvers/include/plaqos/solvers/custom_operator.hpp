@@ -28,8 +28,8 @@ concept Applies = requires(T& map, FermionField& out, const FermionField& in) {
 /// The two are distinct fields of one shape, with up to twelve sources, in double precision or in
 /// that of the solver's iterations. The call is collective. It must set all of `out`, treat every
 /// source alike, and do its work on the lattice's queue or finish it before returning. What it
-/// throws on one rank is thrown on all, as an `Error` with the same message. It must not throw on
-/// one rank *before* a collective call of its own, in which the others would wait for ever.
+/// throws on one rank is thrown on all, as an `Error` with the same message. If the others are
+/// waiting for that rank in a collective call of the map's, the job is aborted with the message.
 template <class T>
 concept FieldMap = std::move_constructible<T> &&
     (detail::AppliesAdjoint<T> || detail::Applies<T> ||
@@ -86,7 +86,7 @@ class CustomOperator : public DiracOperator {
 };
 
 /// An operator together with a preconditioner. It applies as that operator does, and `solve` uses
-/// the preconditioner, by default in flexible GCR.
+/// the preconditioner, by default in flexible GCR. That of a `Multigrid` is followed by its cycle.
 ///
 /// With GCR, and with CG on a positive system, the preconditioner may be nonlinear, as an inner
 /// solve is. BiCGStab needs a linear one, and CG on any other system its adjoint too.

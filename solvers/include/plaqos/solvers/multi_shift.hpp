@@ -1,6 +1,5 @@
 #pragma once
 
-#include <plaqos/operators/staggered/operators.hpp>
 #include <plaqos/solvers/solve.hpp>
 
 namespace plaqos {
@@ -14,16 +13,18 @@ struct MultiShiftOptions {
   /// As in `SolveOptions`. The count runs on from the shared iterations of a source through those
   /// that refine its shifts, and the residual is that of the lightest shift being worked on.
   std::function<Progress(int iterations, double residual)> progress{};
+  Accuracy accuracy = Accuracy::every_slice;
 };
 
-/// Solves (4m² + shift - D²) x = b for all shifts at once, on the one parity that `source` covers.
-/// Shifts come in any order and may repeat; 4m² + shift must not be negative.
+/// Solves (A + shift) x = b for all shifts at once. With B the operator, or for a source on one
+/// parity its Schur form, A is B if that is positive, and else B† B. For a staggered operator it is
+/// 4m² - D² either way. Shifts come in any order and may repeat. They must not be negative, but
+/// for a staggered operator on one parity only 4m² + shift must not.
 ///
-/// The solution covers that parity too. It and the report hold an entry for each source and shift,
+/// The solution covers the same sites. It and the report hold an entry for each source and shift,
 /// with the shift running fastest. Bad input, a NaN included, throws. A solve that does not
 /// converge returns: see the report.
-[[nodiscard]] SolveResult solve_multi_shift(const StaggeredOperator& dirac,
-                                            const FermionField& source,
+[[nodiscard]] SolveResult solve_multi_shift(const DiracOperator& dirac, const FermionField& source,
                                             const std::vector<double>& shifts,
                                             const MultiShiftOptions& options = {});
 

@@ -50,7 +50,10 @@ class Multigrid : public DiracOperator {
   Multigrid with_mu(double mu) const;
 
  private:
-  using DiracOperator::DiracOperator;
+  Multigrid(std::shared_ptr<const detail::Dirac> dirac, detail::Aids its_aids)
+      : DiracOperator(std::move(dirac), std::move(its_aids)) {}
+
+  Multigrid with(double WilsonOptions::*mass, double value) const;
 };
 
 }  // namespace plaqos

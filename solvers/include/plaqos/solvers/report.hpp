@@ -5,8 +5,21 @@
 
 namespace plaqos {
 
+/// Every Krylov method takes every operator.
+enum class Solver {
+  /// Multigrid for a `Multigrid`. BiCGStab for other Wilson operators without a twist, and CG if it
+  /// fails. For the caller's own operators, what custom_operator.hpp says. Else CG.
+  automatic,
+  cg,        ///< on the normal equations, unless the even-odd form is positive already
+  bicgstab,  ///< seldom converges at a light twisted mass
+  gcr,       ///< restarted every ten iterations
+  /// For Wilson operators on one flavour; it counts outer iterations. Unless the operator is a
+  /// `Multigrid`, each call does the default set-up.
+  multigrid
+};
+
 enum class StopReason {
-  converged,        ///< the true residual meets the tolerance
+  converged,        ///< the true residual meets the tolerance, and every time slice its own
   iteration_limit,  ///< `max_iterations` ran out first
   stagnated,        ///< the residual stopped falling: rounding, or an unsuitable method
   breakdown,        ///< the method cannot go on, as when the operator is singular
@@ -24,6 +37,9 @@ struct SourceReport {
   int iterations = 0;
   /// |b - M x| / |b| of the solution returned, recomputed in double precision; 0 for a zero source.
   double true_residual = 0;
+  /// The largest |b - M x| / |x| of any one time slice, over the |b| / |x| of the whole lattice. It
+  /// estimates the relative error of the worst slice, and is at most 1.
+  double slice_residual = 0;
 };
 
 struct SolveReport {
@@ -36,6 +52,9 @@ struct SolveReport {
   double true_residual = 0;
   double seconds = 0;
   std::vector<SourceReport> sources;
+  double slice_residual = 0;
+  /// The method that ran last.
+  Solver solver = Solver::automatic;
 };
 
 }  // namespace plaqos

@@ -1,27 +1,25 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <plaqos/operators/dirac_operator.hpp>
 #include <plaqos/solvers/report.hpp>
 
 namespace plaqos {
 
-/// Every Krylov method takes every operator.
-enum class Solver {
-  /// Multigrid for a `Multigrid`. BiCGStab for other Wilson operators without a twist, and CG if it
-  /// fails. For the caller's own operators, what custom_operator.hpp says. Else CG.
-  automatic,
-  cg,        ///< on the normal equations, unless the even-odd form is positive already
-  bicgstab,  ///< seldom converges at a light twisted mass
-  gcr,       ///< restarted every ten iterations
-  /// For Wilson operators on one flavour; it counts outer iterations. Unless the operator is a
-  /// `Multigrid`, each call does the default set-up.
-  multigrid
-};
-
 /// The precision of the iterations. The solution and its residual are double in every case.
 /// `automatic` is the fastest on this back end, and falls back to double if it stalls.
 enum class SolvePrecision { automatic, double_only, double_single, double_half };
+
+enum class Accuracy {
+  /// Also brings `slice_residual` to `slice_tolerance`, however steeply the solution falls in time.
+  every_slice,
+  /// For a solution of which only the norm matters, as in a preconditioner.
+  whole_lattice
+};
+
+/// It has a floor, below which lie only rounding errors.
+constexpr double slice_tolerance(double tolerance) { return std::max(30 * tolerance, 1e-12); }
 
 struct SolveOptions {
   /// For |b - M x| / |b| of each source.
@@ -31,10 +29,12 @@ struct SolveOptions {
   Solver solver = Solver::automatic;
   SolvePrecision precision = SolvePrecision::automatic;
   /// Called on each rank after each iteration, with the iterations so far and an estimate of the
-  /// worst relative residual. Sources are solved twelve at a time, and each batch counts from 0.
-  /// If any rank answers `stop`, the solve returns what it has reached. With a callback the host
-  /// waits for the GPU in every iteration, which slows a small lattice; the result is the same.
+  /// worst relative residual, which rises again when far time slices are taken up. Sources are
+  /// solved twelve at a time, and each batch counts from 0. If any rank answers `stop`, the solve
+  /// returns what it has reached. With a callback the host waits for the GPU in every iteration,
+  /// which slows a small lattice; the result is the same.
   std::function<Progress(int iterations, double residual)> progress{};
+  Accuracy accuracy = Accuracy::every_slice;
 };
 
 struct SolveResult {

@@ -49,11 +49,11 @@ struct Combination {
   int sources, count, length;
   int pieces;  ///< of each source
 
-  Combination(const LevelSpan& span, int source_count, int vectors)
+  Combination(const FieldSpan& span, int source_count, int vectors)
       : basis(span),
         sources(source_count),
         count(vectors),
-        length(span.length()),
+        length(span.numbers()),
         pieces(std::min((length + threads - 1) / threads, 1024 / sources)) {}
 
   PLAQOS_INLINE Piece piece(const Team& team) const {
@@ -138,10 +138,10 @@ std::size_t coefficients_before(int k, int sources) {
 
 }  // namespace
 
-GramSchmidt::GramSchmidt(const LevelSpan& model, int most_sources, int most_vectors)
+GramSchmidt::GramSchmidt(const FieldSpan& model, int most_sources, int most_vectors)
     : most_sources_(most_sources),
-      chunks_(std::clamp(model.length() / (4 * threads * most_sources), 1, 64)) {
-  const LatticeState& lattice = *model.shape.lattice;
+      chunks_(std::clamp(model.numbers() / (4 * threads * most_sources), 1, 64)) {
+  const LatticeState& lattice = *model.lattice;
   const std::size_t fields = std::size_t{1} * most_sources * most_vectors;
   sums_ = lattice.allocate("Gram-Schmidt sums", fields * chunks_ * sizeof(Overlap));
   if (lattice.comm.size() > 1) {
@@ -153,11 +153,11 @@ GramSchmidt::GramSchmidt(const LevelSpan& model, int most_sources, int most_vect
   weights_ = lattice.allocate("basis weights", fields * sizeof(Single), Memory::pinned);
 }
 
-void GramSchmidt::step(const LevelSpan& basis, int sources, int k) const {
-  const LatticeState& lattice = *basis.shape.lattice;
+void GramSchmidt::step(const FieldSpan& basis, int sources, int k) const {
+  const LatticeState& lattice = *basis.lattice;
   const int sums = (k + 1) * sources * chunks_;
   launch_teams(lattice.queue, "plaqos::basis_overlaps", {sums, threads},
-               BasisOverlaps{basis, sums_.data<Overlap>(), sources, k, basis.length(), chunks_});
+               BasisOverlaps{basis, sums_.data<Overlap>(), sources, k, basis.numbers(), chunks_});
   if (lattice.comm.size() > 1) {
     const std::size_t bytes = sums * sizeof(Overlap);
     copy_bytes(lattice.queue, sums_on_host_.data(), Memory::pinned, sums_.data(), Memory::device,
@@ -180,9 +180,9 @@ const Complex<double>* GramSchmidt::coefficients(int source, int k) const {
          source * (k + 1);
 }
 
-void GramSchmidt::combine(const LevelSpan& out, const LevelSpan& basis, int count) const {
+void GramSchmidt::combine(const FieldSpan& out, const FieldSpan& basis, int count) const {
   const Combination vectors(basis, out.sources, count);
-  launch_teams(out.shape.lattice->queue, "plaqos::combine_basis",
+  launch_teams(out.lattice->queue, "plaqos::combine_basis",
                {out.sources * vectors.pieces, threads, count * sizeof(Single)},
                CombineBasis{vectors, out, weights_.data<Single>()});
 }

@@ -16,8 +16,9 @@ class LatticeState {
   LatticeState(const Coordinates& extents, MPI_Comm communicator, const LatticeOptions& options);
 
   Communicator comm;
+  Duplicate callers_comm;
   Queue queue;
-  Transport transport;
+  Transport transport;  ///< not automatic
   Coordinates grid{};
   Geometry geometry{};
 
@@ -27,6 +28,12 @@ class LatticeState {
   /// Zeroed memory. Collective: if it fails on one rank, all throw.
   Buffer allocate(const std::string& label, std::size_t bytes,
                   Memory memory = Memory::device) const;
+
+  /// Replaces `buffer` if it has fewer than `bytes`. Collective.
+  void grow(Buffer& buffer, const char* label, std::size_t bytes,
+            Memory memory = Memory::device) const {
+    if (buffer.bytes() < bytes) buffer = allocate(label, bytes, memory);
+  }
 
   /// A workspace `T(*this, key...)`, made when first asked for and kept as long as the lattice.
   template <class T, class... Key>

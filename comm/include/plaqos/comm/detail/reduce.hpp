@@ -4,7 +4,7 @@
 #include <limits>
 #include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/colour.hpp>
-#include <plaqos/core/detail/launch.hpp>
+#include <plaqos/core/detail/teams.hpp>
 
 // Sums and maxima over the lattice. Each team of threads leaves one partial result, and whichever
 // team ends last combines them in a fixed order: one launch, and the same bits in every run.
@@ -52,14 +52,11 @@ struct Totals {
 
 template <Combine How, int N, class Terms, class Finish>
 struct ReduceChunks {
-  static constexpr int team_size =
-      std::is_same_v<Space, Kokkos::DefaultHostExecutionSpace> ? 1 : 256;
-  using Policy = Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<256, 1>>;
-  using Team = typename Policy::member_type;
+  static constexpr int threads = 256, stride = team_parts(threads);
 
   Terms terms;
   Finish finish;
-  int length, chunks, chunk_length;
+  int first_segment, length, chunks, chunk_length;
   volatile double* partial;  // other teams write it during the launch
   int* teams_done;
 
@@ -67,9 +64,11 @@ struct ReduceChunks {
     const int segment = team.league_rank() / chunks;
     const int begin = team.league_rank() % chunks * chunk_length;
     const int end = std::min(length, begin + chunk_length);
-    Totals<How, N> total{};
-    for (int i = begin + team.team_rank(); i < end; i += team_size) total += {terms(segment, i)};
-    combine_team(team, total);
+    const Totals<How, N> total = team_sum<threads>(team, [&](int part) {
+      Totals<How, N> own{};
+      for (int i = begin + part; i < end; i += stride) own += {terms(first_segment + segment, i)};
+      return own;
+    });
 
     int is_last = 0;
     if (team.team_rank() == 0) {
@@ -84,21 +83,19 @@ struct ReduceChunks {
   }
 
   PLAQOS_INLINE void combine_chunks(const Team& team, int segment) const {
-    Totals<How, N> total{};
-    for (int chunk = team.team_rank(); chunk < chunks; chunk += team_size) {
-      Totals<How, N> term;
-      PLAQOS_UNROLL
-      for (int k = 0; k < N; ++k) term.values[k] = partial[(segment * chunks + chunk) * N + k];
-      total += term;
-    }
-    combine_team(team, total);
+    const Totals<How, N> total = team_sum<threads>(team, [&](int part) {
+      Totals<How, N> own{};
+      for (int chunk = part; chunk < chunks; chunk += stride) {
+        Totals<How, N> term;
+        PLAQOS_UNROLL
+        for (int k = 0; k < N; ++k) term.values[k] = partial[(segment * chunks + chunk) * N + k];
+        own += term;
+      }
+      return own;
+    });
     if (team.team_rank() != 0) return;
     teams_done[segment] = 0;
-    finish(segment, total.values);
-  }
-
-  PLAQOS_INLINE static void combine_team(const Team& team, Totals<How, N>& total) {
-    if constexpr (team_size > 1) team.team_reduce(Kokkos::Sum<Totals<How, N>>(total));
+    finish(first_segment + segment, total.values);
   }
 };
 
@@ -111,17 +108,18 @@ void reduce_on_device(const LatticeState& lattice, const char* label, int segmen
   using Kernel = ReduceChunks<How, N, Terms, Finish>;
   constexpr int most_chunks = 1024;  // enough teams to fill a GPU
   constexpr int granule = 256;
+  constexpr int most_segments = PartialResults::capacity / N;
   const int granules = (length + granule - 1) / granule;
-  const int allowed = std::min(most_chunks, PartialResults::capacity / (segments * N));
+  const int allowed = std::clamp(most_segments / std::max(segments, 1), 1, most_chunks);
   const int chunk_length = (granules + allowed - 1) / allowed * granule;
   const int chunks = (length + chunk_length - 1) / chunk_length;
-
   const PartialResults& memory = lattice.workspace<PartialResults>();
-  const typename Kernel::Policy policy(lattice.queue.state().space, segments * chunks,
-                                       Kernel::team_size);
-  Kokkos::parallel_for(label, light_weight(policy),
-                       Kernel{terms, finish, length, chunks, chunk_length,
-                              memory.partial.data<double>(), memory.teams_done.data<int>()});
+  for (int first = 0; first < segments; first += most_segments) {
+    launch_whole_teams<Kernel::threads, 1>(
+        lattice.queue, label, std::min(most_segments, segments - first) * chunks,
+        Kernel{terms, finish, first, length, chunks, chunk_length, memory.partial.data<double>(),
+               memory.teams_done.data<int>()});
+  }
 }
 
 template <int N>
@@ -137,7 +135,10 @@ struct HandToHost {
 template <Combine How, int N, class Terms>
 void reduce_locally(const LatticeState& lattice, const char* label, int length, const Terms& terms,
                     std::span<double> results) {
-  const Buffer& totals = lattice.workspace<PartialResults>().totals;
+  Buffer& totals = lattice.workspace<PartialResults>().totals;
+  if (totals.bytes() < results.size_bytes()) {
+    totals = Buffer(lattice.queue, "sums", results.size_bytes(), Memory::pinned);
+  }
   reduce_on_device<How, N>(lattice, label, static_cast<int>(results.size()) / N, length, terms,
                            HandToHost<N>{totals.data<std::array<double, N>>()});
   lattice.queue.wait("plaqos: read sums");

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <plaqos/core/queue.hpp>
+#include <plaqos/core/types.hpp>
 #include <string>
 
 // What code that does not include Kokkos needs to know of it.
@@ -9,11 +11,30 @@
 namespace plaqos::detail {
 
 bool kokkos_is_running();
-/// Starts Kokkos, on the GPU that belongs to this rank of its node.
-void start_kokkos(int rank_on_node);
+void start_kokkos();
 void stop_kokkos();
 
-bool runs_on_gpu();
+/// True if kernels work in memory that the host cannot reach.
+bool has_device_memory();
+
+/// What is fastest on this back end. A GPU waits for memory and for the host, and a CPU for
+/// arithmetic, to which every compression adds.
+struct Tuning {
+  /// Of the fields in an iteration, and of coarse links.
+  Precision storage;
+  LinkFormat long_links;
+  CloverInverse clover_inverse;
+  /// The most iterations that are queued before the host looks at a residual: of CG on one rank,
+  /// and on the coarsest level of multigrid, where a look takes as long as an iteration.
+  int cg_burst, coarse_burst;
+};
+Tuning tuning();
+
+/// Runs both, in the order that lets the messages which `start_messages` begins travel during the
+/// kernels of `launch_kernels`. A GPU must get its kernels before the host waits for anything, and
+/// a CPU is busy until they end.
+void overlap(const std::function<void()>& start_messages,
+             const std::function<void()>& launch_kernels);
 
 /// The execution space and, for a GPU, its model.
 std::string backend_name();

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <plaqos/core/detail/portable.hpp>
 #include <plaqos/core/types.hpp>
+#include <span>
 
 namespace plaqos::detail {
 
@@ -24,10 +25,17 @@ constexpr Sites opposite(Sites sites) {
   return sites == Sites::all ? Sites::all : sites_of(1 - parity_of(sites));
 }
 
+/// The single parities that `sites` covers.
+inline std::span<const Sites> parities_in(Sites sites) {
+  static constexpr std::array both{Sites::even, Sites::odd};
+  return std::span(both).subspan(parity_of(sites), sites == Sites::all ? 2 : 1);
+}
+
 /// One rank's box of the lattice. Coordinates are local unless named global.
 ///
 /// A site's *lexicographic* number runs with x fastest. Its *index* among the sites of its parity
-/// is half of that, for which the local x extent must be even; the others may be anything.
+/// is half of that. To find a site from its index the local x extent must be even; the others may
+/// be anything. A coarse level with an odd global extent has no parities: there `parts` is 1.
 struct Geometry {
   Coordinates global_extent;
   Coordinates extent;
@@ -60,9 +68,24 @@ struct Geometry {
   PLAQOS_INLINE int lexicographic(const Coordinates& x) const {
     return x[0] + stride[1] * x[1] + stride[2] * x[2] + stride[3] * x[3];
   }
-  PLAQOS_INLINE int index(const Coordinates& x) const { return lexicographic(x) >> 1; }
+  PLAQOS_INLINE static int index_of(int lexicographic_number, int parts = 2) {
+    return lexicographic_number >> (parts - 1);
+  }
+  PLAQOS_INLINE int index(const Coordinates& x, int parts = 2) const {
+    return index_of(lexicographic(x), parts);
+  }
+  /// The index of the site `steps` from x along `mu`, which must lie in the box.
+  PLAQOS_INLINE int index_along(const Coordinates& x, int mu, int steps) const {
+    return index_of(lexicographic(x) + steps * stride[mu]);
+  }
+  /// The sites of one parity in a time slice, whose indices follow each other.
+  PLAQOS_INLINE int half_slice() const { return stride[3] / 2; }
   PLAQOS_INLINE int parity(const Coordinates& x) const {
     return (x[0] + x[1] + x[2] + x[3] + origin[0] + origin[1] + origin[2] + origin[3]) & 1;
+  }
+
+  PLAQOS_INLINE int part(const Coordinates& x, int parts) const {
+    return parts == 2 ? parity(x) : 0;
   }
 
   PLAQOS_INLINE Coordinates coordinates(int lexicographic_number) const {
@@ -100,8 +123,8 @@ struct Geometry {
     }
     return number;
   }
-  PLAQOS_INLINE int face_index(const Coordinates& x, int mu) const {
-    return face_number(x, mu) >> 1;
+  PLAQOS_INLINE int face_index(const Coordinates& x, int mu, int parts = 2) const {
+    return index_of(face_number(x, mu), parts);
   }
 };
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <memory>
 
-// Everything that differs between Kokkos 3.4 and 4.x.
+// Everything that differs between Kokkos 3.4 and later versions.
 
 namespace plaqos::detail {
 
@@ -13,13 +14,6 @@ using Space = Kokkos::DefaultExecutionSpace;
 using PinnedSpace = Kokkos::SharedHostPinnedSpace;
 
 inline void fence(const Space& space, const char* reason) { space.fence(reason); }
-
-inline void initialize_kokkos(int rank_on_node) {
-  Kokkos::InitializationSettings settings;
-  const int devices = Kokkos::num_devices();
-  if (devices > 0) settings.set_device_id(rank_on_node % devices);
-  Kokkos::initialize(settings);
-}
 
 inline bool same_instance(const Space& a, const Space& b) { return a == b; }
 
@@ -33,10 +27,17 @@ using PinnedSpace = Kokkos::HostSpace;
 
 inline void fence(const Space& space, const char* /*reason*/) { space.fence(); }
 
-inline void initialize_kokkos(int /*rank_on_node*/) { Kokkos::initialize(); }
-
 inline bool same_instance(const Space& /*a*/, const Space& /*b*/) { return true; }
 
 #endif
+
+/// Shares a Kokkos object. Destroying one after Kokkos has ended would abort, so it is then left
+/// for the system to take back.
+template <class T>
+std::shared_ptr<T> share_while_kokkos_runs(T object) {
+  return {new T(std::move(object)), [](T* held) {
+            if (Kokkos::is_initialized()) delete held;
+          }};
+}
 
 }  // namespace plaqos::detail

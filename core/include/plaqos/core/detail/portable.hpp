@@ -7,6 +7,13 @@
 #define PLAQOS_INLINE inline __attribute__((always_inline))
 #endif
 
+// On a CPU a call costs next to nothing, and one copy for all kernels halves their build time.
+#if defined(__CUDACC__)
+#define PLAQOS_SHARED_CODE PLAQOS_INLINE
+#else
+#define PLAQOS_SHARED_CODE __attribute__((noinline))
+#endif
+
 // A GPU keeps an array in registers only if every index into it is a constant.
 #if defined(__CUDA_ARCH__)
 #define PLAQOS_UNROLL _Pragma("unroll")

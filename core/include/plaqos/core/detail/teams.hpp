@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <plaqos/core/detail/launch.hpp>
-#include <plaqos/core/detail/portable.hpp>
+#include <plaqos/core/detail/tiles.hpp>
 
 // Kernels whose threads work in teams. On the host a team is one thread, so a team shares out its
 // work with `for_each_item`.
@@ -11,9 +11,34 @@ namespace plaqos::detail {
 
 using Team = Kokkos::TeamPolicy<Space>::member_type;
 
-/// The threads of a team that can use `wanted` of them.
-constexpr int team_threads(int wanted) {
-  return std::is_same_v<Space, Kokkos::DefaultHostExecutionSpace> ? 1 : wanted;
+inline constexpr bool teams_are_single = std::is_same_v<Space, Kokkos::DefaultHostExecutionSpace>;
+
+/// The parts into which a team that could use `wanted` threads cuts its work.
+constexpr int team_parts(int wanted) { return has_gpu_shapes ? wanted : 1; }
+
+/// The threads that run in step, and can add up their numbers without memory.
+inline constexpr int warp_threads = teams_are_single ? 1 : 32;
+
+/// Every thread of a warp must call this, and gets the same bits.
+template <std::floating_point Real>
+PLAQOS_INLINE Real warp_sum(Real term) {
+#if defined(__CUDA_ARCH__)
+  PLAQOS_UNROLL
+  for (int distance = 16; distance > 0; distance /= 2) term += __shfl_xor_sync(~0U, term, distance);
+#endif
+  return term;
+}
+
+/// The sum of `part(k)` over the `team_parts(Parts)` parts of a team that was launched for `Parts`.
+template <int Parts, class Part>
+PLAQOS_INLINE auto team_sum(const Team& team, const Part& part) {
+  auto total = part(team.team_rank());
+  if constexpr (teams_are_single) {
+    for (int k = 1; k < team_parts(Parts); ++k) total += part(k);
+  } else {
+    team.team_reduce(Kokkos::Sum<decltype(total)>(total));
+  }
+  return total;
 }
 
 template <class Work>
@@ -43,14 +68,23 @@ struct TeamLaunch {
 template <int MostThreads = 256, int Teams = 1, class Kernel>
 void launch_teams(const Queue& queue, const char* label, const TeamLaunch& shape,
                   const Kernel& kernel) {
-  constexpr std::size_t most_on_chip = 32 << 10;
-  const int level = shape.scratch_bytes <= most_on_chip ? 0 : 1;
-  const int threads = team_threads(std::min(MostThreads, (shape.items + 31) / 32 * 32));
+  constexpr std::size_t most_on_chip = 32 << 10;  // the limit of the host back ends
+  const std::size_t with_alignment = shape.scratch_bytes + 16;
+  const int level = with_alignment <= most_on_chip ? 0 : 1;
+  const int threads = teams_are_single ? 1 : std::min(MostThreads, (shape.items + 31) / 32 * 32);
   Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<MostThreads, Teams>> policy(queue.state().space,
                                                                              shape.teams, threads);
-  policy.set_scratch_size(level, Kokkos::PerTeam(shape.scratch_bytes + 16));
+  policy.set_scratch_size(level, Kokkos::PerTeam(with_alignment));
   Kokkos::parallel_for(label, light_weight(policy),
                        WithScratch<Kernel>{kernel, level, shape.scratch_bytes});
+}
+
+/// Runs `kernel(team)` for each team, which on a GPU has exactly `Size` threads.
+template <int Size, int Teams, class Kernel>
+void launch_whole_teams(const Queue& queue, const char* label, int teams, const Kernel& kernel) {
+  const Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<Size, Teams>> policy(
+      queue.state().space, teams, teams_are_single ? 1 : Size);
+  Kokkos::parallel_for(label, light_weight(policy), kernel);
 }
 
 template <int Size, class Kernel>
@@ -67,13 +101,11 @@ struct ThreadsInTeams {
 /// As `launch`, but on a GPU a block has exactly `Size` threads, where Kokkos would choose 128.
 template <int Size, int Teams, class Kernel>
 void launch_in_teams(const Queue& queue, const char* label, int threads, const Kernel& kernel) {
-  if constexpr (team_threads(Size) == 1) {
+  if constexpr (teams_are_single) {
     launch(queue, label, threads, kernel);
   } else {
-    const Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<Size, Teams>> policy(
-        queue.state().space, (threads + Size - 1) / Size, Size);
-    Kokkos::parallel_for(label, light_weight(policy),
-                         ThreadsInTeams<Size, Kernel>{kernel, threads});
+    launch_whole_teams<Size, Teams>(queue, label, (threads + Size - 1) / Size,
+                                    ThreadsInTeams<Size, Kernel>{kernel, threads});
   }
 }
 

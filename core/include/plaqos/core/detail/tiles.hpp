@@ -14,11 +14,14 @@
 
 namespace plaqos::detail {
 
-#if defined(KOKKOS_ENABLE_CUDA)
-inline constexpr int tile_width = 32;
+/// A host build can take a GPU's tiles, teams and defaults, so that tests reach them without one.
+#if defined(KOKKOS_ENABLE_CUDA) || defined(PLAQOS_GPU_SHAPES)
+inline constexpr bool has_gpu_shapes = true;
 #else
-inline constexpr int tile_width = 1;
+inline constexpr bool has_gpu_shapes = false;
 #endif
+
+inline constexpr int tile_width = has_gpu_shapes ? 32 : 1;
 
 /// Where word 0 of a record lies, counted in words; the next ones follow `tile_width` apart.
 PLAQOS_INLINE std::size_t first_word(int record, int words_per_record) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <plaqos/comm/detail/reduce.hpp>
+#include <plaqos/fields/detail/coefficients.hpp>
 #include <plaqos/fields/detail/vector_access.hpp>
 
 // How kernels that treat every colour vector alike are launched.
@@ -14,12 +15,24 @@ decltype(auto) with_widest_real(const Action& action, const Spans&... spans) {
   return with_real(any_double ? Precision::float64 : Precision::float32, action);
 }
 
+/// What kernels use to read Factors.
 template <std::floating_point Real>
-PerSource<Complex<Real>> cast(const PerSource<std::complex<double>>& values) {
-  PerSource<Complex<Real>> result;
-  for (int s = 0; s < most_batch_sources; ++s) result[s] = plaqos::cast<Real>(values[s]);
-  return result;
-}
+class SourceFactors {
+ public:
+  SourceFactors(const Factors& factors, const FieldSpan& field)
+      : common_(cast<Real>(factors.common)),
+        each_(factors.each.size() > 1 ? static_cast<const Complex<double>*>(upload_bytes(
+                                            *field.lattice, std::as_bytes(factors.each)))
+                                      : nullptr) {}
+
+  PLAQOS_INLINE Complex<Real> operator[](int source) const {
+    return each_ != nullptr ? cast<Real>(each_[source]) : common_;
+  }
+
+ private:
+  Complex<Real> common_;
+  const Complex<double>* each_;
+};
 
 template <class Update>
 struct UpdateEachSource {
@@ -31,22 +44,22 @@ struct UpdateEachSource {
   }
 };
 
-/// Runs `update(source, record)` on every colour vector of a batch shaped like `shape`.
+/// Runs `update(source, record)` on every colour vector of a field shaped like `shape`.
 template <class Update>
 void for_each_vector(const char* label, const FieldSpan& shape, const Update& update) {
   launch(shape.lattice->queue, label, shape.records(),
          UpdateEachSource<Update>{update, shape.sources});
 }
 
-/// Combines the N doubles of `terms(source, record)` over a batch; the result is [k][source].
-template <Combine How, int N, class Terms>
-std::array<PerSource<double>, N> reduce_vectors(const char* label, const FieldSpan& shape,
-                                                const Terms& terms) {
-  std::array<double, std::size_t{N} * most_batch_sources> flat{};
-  reduce<How, N>(*shape.lattice, label, shape.records(), terms,
-                 std::span(flat.data(), N * shape.sources));
-  std::array<PerSource<double>, N> results{};
-  for (int i = 0; i < N * shape.sources; ++i) results[i % N][i / N] = flat[i];
+/// Combines the N doubles of `terms(source, record)` over each source, into a `Result` that is made
+/// of N doubles.
+template <class Result, Combine How = Combine::sum, class Terms>
+std::vector<Result> reduce_vectors(const char* label, const FieldSpan& shape, const Terms& terms) {
+  constexpr int count = std::tuple_size_v<decltype(terms(0, 0))>;
+  static_assert(sizeof(Result) == sizeof(std::array<double, count>));
+  std::vector<Result> results(shape.sources);
+  reduce<How, count>(*shape.lattice, label, shape.records(), terms,
+                     {reinterpret_cast<double*>(results.data()), count * results.size()});
   return results;
 }
 

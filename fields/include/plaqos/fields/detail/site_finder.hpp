@@ -15,7 +15,7 @@ struct SiteFinder {
   explicit SiteFinder(const FieldSpan& span)
       : geometry(span.lattice->geometry),
         vectors(span),
-        components(span.components),
+        components(span.components()),
         sites(span.sites) {}
 
   /// -1 if the field does not cover the site.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plaqos/comm/detail/ghost_zone.hpp>
+#include <plaqos/comm/detail/face_halo.hpp>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/launch.hpp>
 #include <plaqos/fields/detail/vector_access.hpp>
@@ -28,7 +28,7 @@ class SiteOrder {
     // The lattice is walked in slabs of z, thin enough that neighbours in t are still in cache.
     const Geometry& geometry = in.lattice->geometry;
     const std::size_t plane_bytes = std::size_t{1} * geometry.stride[2] / 2 * in.sources *
-                                    in.components * vector_bytes(in.precision);
+                                    in.components() * vector_bytes(in.precision);
     const std::size_t budget = cache_bytes(in.lattice->queue) / 4;
     int thickness = geometry.extent[2];
     while (thickness % 2 == 0 && thickness > 4 * reach / 3 + 3 &&
@@ -97,7 +97,7 @@ struct Neighbourhood {
     const int distance = Reach > 2 && extent <= 2 ? Reach - 2 : Reach;
     const int step = is_forward(hop) ? distance - (x[mu] + distance >= extent ? extent : 0)
                                      : (x[mu] < distance ? extent : 0) - distance;
-    return (geometry.lexicographic(x) + step * geometry.stride[mu]) >> 1;
+    return geometry.index_along(x, mu, step);
   }
 };
 
@@ -120,19 +120,20 @@ struct GhostVectors {
   }
 };
 
-/// The halo of one batch of sources, for a hop that reads `in`.
-template <Precision P, int Components>
-struct HopHalo {
-  const GhostZone& zone;
-  Exchange& exchange;
-  GhostVectors<P, Components> outgoing, incoming;
+/// Exchanges `Components` colour vectors for each of `sources`. `pack(queue, outgoing)` writes them
+/// for the zone's sent sites.
+template <Precision P, int Components, class PackVectors>
+FaceHalo exchange_vectors(const GhostZone& zone, int sources, const PackVectors& pack,
+                          const std::function<void()>& meanwhile = {}) {
+  const auto pack_bytes = [&](const Queue& queue, std::byte* outgoing) {
+    pack(queue, GhostVectors<P, Components>{outgoing, sources, zone.layout()});
+  };
+  return {zone, sources * Components * vector_bytes(P), pack_bytes, meanwhile};
+}
 
-  HopHalo(const FieldSpan& in, int depth)
-      : zone(in.lattice->workspace<GhostZone>(depth)),
-        exchange(
-            in.lattice->workspace<GhostExchange>(depth, in.sources * Components * vector_bytes(P))),
-        outgoing{exchange.outgoing(), in.sources, zone.layout()},
-        incoming{exchange.incoming(), in.sources, zone.layout()} {}
-};
+template <Precision P, int Components>
+GhostVectors<P, Components> ghosts_of(const FaceHalo& halo, int sources) {
+  return {halo.ghosts(), sources, halo.layout()};
+}
 
 }  // namespace plaqos::detail

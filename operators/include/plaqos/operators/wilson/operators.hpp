@@ -6,15 +6,17 @@
 
 namespace plaqos {
 
-/// How the site term is inverted where it has a clover term. `stored` keeps a second field.
-/// `dynamic` factorises each block whenever it is needed. `automatic` is the faster on this back
-/// end.
-enum class CloverInverse { automatic, stored, dynamic };
-
 /// With p the parity of the field and q the other:
 enum class SchurForm {
   asymmetric,  ///< A_p - H A_q⁻¹ H / 4
   symmetric    ///< 1 - A_p⁻¹ H A_q⁻¹ H / 4
+};
+
+/// openQCD's open boundaries in time. Quarks live on slices 1 to T-2, where a source must lie, and
+/// a solution is zero on the other two. The clover term keeps all its leaves.
+struct OpenQcdBoundary {
+  /// c_F - 1 is added to the site term on slice 1, and on slice T-2.
+  double cf_first = 1, cf_last = 1;
 };
 
 /// kappa must lie between 1e-6 and 1e6, and the other numbers between -1e6 and 1e6.
@@ -31,6 +33,8 @@ struct WilsonOptions {
   CloverInverse clover_inverse = CloverInverse::automatic;
   /// What `apply_schur` applies and `solve` iterates on.
   SchurForm schur_form = SchurForm::asymmetric;
+  /// If given, it replaces the boundary phase in time.
+  std::optional<OpenQcdBoundary> openqcd{};
 };
 
 /// The Wilson, clover, twisted-mass and twisted-clover operators: M = A - H/2, with the hop
@@ -64,7 +68,7 @@ class Wilson : public DiracOperator {
   void apply_site_inverse(FermionField& out, const FermionField& in,
                           Dagger dagger = Dagger::no) const;
 
-  /// Re tr ln A, which is ln |det A|, summed over `sites`.
+  /// Re tr ln A, which is ln |det A|, summed over those of `sites` on which quarks live.
   double site_trace_log(Sites sites = Sites::all) const;
 
  private:

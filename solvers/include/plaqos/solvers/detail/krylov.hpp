@@ -1,68 +1,53 @@
 #pragma once
 
 #include <functional>
-#include <plaqos/operators/detail/dirac.hpp>
+#include <plaqos/operators/detail/linear_operator.hpp>
 #include <plaqos/solvers/report.hpp>
 
-// Krylov methods know only a LinearOperator. Each advances a batch of sources together, every one
+// Krylov methods know only LinearOperators. Each advances any number of sources together, every one
 // with its own coefficients. c and y are double precision, y starts from zero, and |c| is near 1
 // or below, within the range of single precision. Each takes all its memory first, and then
 // iterates inside a profiling region whose name starts with "plaqos::iterate".
 
 namespace plaqos::detail {
 
+/// A y = c
+struct KrylovSystem {
+  const LinearOperator& a;
+  FieldSpan y, c;
+  /// Approximates A⁻¹, in the goal's precision. Null if there is none.
+  const LinearOperator* preconditioner = nullptr;
+};
+
 struct KrylovGoal {
-  /// For |c - A y|.
-  PerSource<double> residual;
-  PerSource<int> max_iterations;
+  /// For |c - A y| of each source.
+  std::vector<double> residual;
+  std::vector<int> max_iterations;
   /// In which the operator is applied inside the iteration.
   Precision precision;
-  /// If set, gets the iterations so far and the worst ratio of a residual to its goal.
-  std::function<Progress(int, double)> progress{};
+  /// If set, is called after each iteration with the worst ratio of a residual to its goal.
+  std::function<Progress(double)> progress{};
+  /// Of GCR: the iterations between restarts, each of which keeps two fields, and those that it may
+  /// take to halve a residual.
+  int cycle_length = 10, patience = 1500;
 };
 
 struct KrylovResult {
-  PerSource<int> iterations{};
-  PerSource<StopReason> reason{};
+  std::vector<int> iterations;
+  std::vector<StopReason> reason;
 };
 
-/// Conjugate gradients with reliable updates, for a Hermitian positive A.
-KrylovResult conjugate_gradient(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
-                                const KrylovGoal& goal);
+using KrylovMethod = KrylovResult(const KrylovSystem& system, const KrylovGoal& goal);
 
-/// A A†
-class NormalOperator final : public LinearOperator {
- public:
-  explicit NormalOperator(LinearOperator& a) : a_(a) {}
-  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) override;
-  void reserve(const FieldSpan& model) override;
+/// Conjugate gradients with reliable updates. Unless A is positive, they run on A A† z = c, and a
+/// preconditioner must be linear and have an adjoint.
+KrylovMethod conjugate_gradient;
 
- private:
-  LinearOperator& a_;
-  ScratchField scratch_;
-};
+/// For any A, and a linear preconditioner. It restarts after a breakdown, and gives up once the
+/// residual has long stopped falling. An iteration applies A twice.
+KrylovMethod bicgstab;
 
-/// For any A: conjugate gradients on A A† z = c, and then y = A† z.
-KrylovResult normal_conjugate_gradient(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
-                                       const KrylovGoal& goal);
-
-/// For any A. It restarts after a breakdown, and gives up once the residual has long stopped
-/// falling. An iteration applies A twice.
-KrylovResult bicgstab(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
-                      const KrylovGoal& goal);
-
-struct GcrOptions {
-  /// Approximates A⁻¹, in the goal's precision. It need not be linear, or the same in each call.
-  LinearOperator* preconditioner = nullptr;
-  /// Iterations between restarts. Each keeps two fields.
-  int cycle_length = 10;
-};
-
-/// Restarted generalised conjugate residuals, for any A.
-KrylovResult flexible_gcr(LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
-                          const KrylovGoal& goal, const GcrOptions& options = {});
-
-/// Sums up the reports of single sources.
-SolveReport summarise(std::vector<SourceReport> sources, double seconds);
+/// Restarted generalised conjugate residuals, for any A and any preconditioner.
+KrylovMethod flexible_gcr;
 
 }  // namespace plaqos::detail

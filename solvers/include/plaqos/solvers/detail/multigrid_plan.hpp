@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plaqos/operators/coarse/detail/level_field.hpp>
+#include <plaqos/operators/coarse/detail/level_shape.hpp>
 #include <plaqos/solvers/multigrid.hpp>
 
 namespace plaqos::detail {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <map>
-#include <plaqos/comm/detail/exchange.hpp>
+#include <plaqos/comm/detail/face_halo.hpp>
 #include <plaqos/operators/coarse/detail/level_operator.hpp>
 #include <plaqos/operators/coarse/detail/transfer.hpp>
 
@@ -15,18 +14,12 @@ class CoarseStencil {
   /// For each [slot][hop], the neighbour's slot in its part, or ~g for ghost site g.
   const int* neighbours(int part) const { return neighbours_.data<int>() + 8 * part * slots_; }
 
-  int ghost_sites() const { return face_start_[8]; }
-  /// For each ghost site of a neighbour, the slot in `part` that fills it.
-  const int* sent_slots(int part) const { return sent_.data<int>() + part * ghost_sites(); }
-  /// Its buffers are [ghost site][source][number]. Made when first asked for.
-  Exchange& exchange(int sources) const;
+  const GhostZone& zone() const { return zone_; }
 
  private:
-  const LatticeState& lattice_;
-  int slots_, site_numbers_;
-  std::array<int, 9> face_start_{};
-  Buffer neighbours_, sent_;
-  mutable std::map<int, Exchange> exchanges_;
+  int slots_;
+  GhostZone zone_;
+  Buffer neighbours_;
 };
 
 /// The dense matrices of a coarse operator. Each is stored by columns.

@@ -16,12 +16,12 @@ class CoarseOperator final : public LevelOperator {
   CoarseOperator(std::shared_ptr<const CoarseLinks> links, const SiteShift& shift);
 
   const LevelShape& shape() const override { return links_->shape; }
-  void hop(const LevelSpan& out, double a, const LevelSpan& in, double b,
-           const LevelSpan& y) const override;
-  void apply_site_term(Power power, const LevelSpan& out, const LevelSpan& in) const override;
-  void for_each_hop_term(const LevelSpan& in, const Work& work,
+  void hop(const FieldSpan& out, double a, const FieldSpan& in, double b,
+           const FieldSpan& y) const override;
+  void apply_site_term(Power power, const FieldSpan& out, const FieldSpan& in) const override;
+  void for_each_hop_term(const FieldSpan& in, const Work& work,
                          const HopVisitor& visit) const override;
-  void reserve(const LevelSpan& model) const override;
+  void reserve(const FieldSpan& model) const override;
 
  private:
   std::shared_ptr<const CoarseLinks> links_;

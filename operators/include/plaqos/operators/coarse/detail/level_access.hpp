@@ -1,12 +1,11 @@
 #pragma once
 
 #include <plaqos/core/detail/tiles.hpp>
-#include <plaqos/operators/coarse/detail/level_field.hpp>
+#include <plaqos/operators/coarse/detail/level_shape.hpp>
 
 namespace plaqos::detail {
 
-/// What kernels use to read and write a LevelSpan. The finest level lies in tiles; on the others
-/// the numbers of a site follow each other.
+/// What kernels use to read and write a single-precision span number by number.
 struct LevelNumbers {
   Single* data;
   std::size_t source_stride;
@@ -15,12 +14,12 @@ struct LevelNumbers {
   int step;  ///< from one number of a site to the next
 
   // Implicit, so that a kernel's fields are initialised straight from spans.
-  LevelNumbers(const LevelSpan& span)
-      : data(span.data),
-        source_stride(span.source_stride),
+  LevelNumbers(const FieldSpan& span)
+      : data(reinterpret_cast<Single*>(span.data)),
+        source_stride(span.source_stride / sizeof(Single)),
         sources(span.sources),
-        site_numbers(span.shape.site_numbers()),
-        step(span.shape.depth == 0 ? tile_width : 1) {}
+        site_numbers(span.site_numbers),
+        step(span.order == NumberOrder::tiled ? tile_width : 1) {}
 
   /// A kernel that takes sources in groups may ask for one past the last, and gets the last.
   PLAQOS_INLINE Single* of(int source) const {

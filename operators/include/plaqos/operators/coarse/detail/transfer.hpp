@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include <plaqos/operators/coarse/detail/level_field.hpp>
+#include <plaqos/operators/coarse/detail/level_shape.hpp>
 
 namespace plaqos::detail {
 
@@ -22,14 +22,14 @@ class Transfer {
   const LevelShape& coarse() const { return coarse_; }
 
   /// From one source for each test vector, on all parts.
-  void set_test_vectors(const LevelSpan& vectors);
+  void set_test_vectors(const FieldSpan& vectors);
 
   /// fine = P coarse, on the parts that `fine` covers.
-  void prolong(const LevelSpan& fine, const LevelSpan& coarse) const;
+  void prolong(const FieldSpan& fine, const FieldSpan& coarse) const;
 
   /// coarse = P† fine, where `fine` counts as zero on a part that it does not cover. With `exit`,
   /// also on the sites from which that hop stays in the block.
-  void restrict(const LevelSpan& coarse, const LevelSpan& fine,
+  void restrict(const FieldSpan& coarse, const FieldSpan& fine,
                 std::optional<int> exit = std::nullopt) const;
 
  private:

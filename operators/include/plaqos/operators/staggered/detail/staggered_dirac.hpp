@@ -38,7 +38,8 @@ class StaggeredDirac final : public Dirac {
   std::unique_ptr<ReducedSystem> schur_form(Sites parity) const override;
   std::unique_ptr<ReducedSystem> reduced_system(Sites parity) const override;
 
-  /// out = a D in + b y, where `out` covers one parity or both, and `in` at least the opposite.
+  /// out = a D in + b y for any sources, where `out` covers one parity or both, and `in` at least
+  /// the opposite.
   void hop(const FieldSpan& out, double a, const FieldSpan& in, double b, const FieldSpan& y) const;
 
  private:

@@ -34,9 +34,11 @@ struct SiteTerm {
   Lattice lattice;
   int flavours;
   double diagonal, mu, epsilon;
+  /// With it there is always a clover field, if only of zeros.
+  std::optional<OpenQcdBoundary> openqcd;
   /// True if C is positive at every site.
   bool is_positive = true;
-  /// Null if csw is 0.
+  /// Null if it is not needed.
   std::shared_ptr<const RecordField> clover;
   /// C⁻¹, or with a twist (C² + mu² - epsilon²)⁻¹. Absent unless the inverse is stored.
   std::optional<RecordField> inverse;

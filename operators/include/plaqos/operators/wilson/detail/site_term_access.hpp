@@ -1,17 +1,11 @@
 #pragma once
 
 #include <limits>
+#include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/chiral_block.hpp>
 #include <plaqos/core/detail/site_records.hpp>
 #include <plaqos/operators/wilson/detail/site_term.hpp>
 #include <plaqos/operators/wilson/detail/spinor_access.hpp>
-
-// On a CPU a call costs next to nothing, and one copy for all kernels halves their build time.
-#if defined(__CUDACC__)
-#define PLAQOS_SHARED_CODE PLAQOS_INLINE
-#else
-#define PLAQOS_SHARED_CODE __attribute__((noinline))
-#endif
 
 namespace plaqos::detail {
 
@@ -19,6 +13,18 @@ namespace plaqos::detail {
 PLAQOS_INLINE int block_record(int site, int chirality) {
   return vector_record(site, chirality, 2);
 }
+
+/// The sites of one parity on a global time slice.
+struct SliceSites {
+  SliceSites(const Geometry& geometry, int t)
+      : first(std::clamp(t - geometry.origin[3], -1, geometry.extent[3]) * geometry.half_slice()),
+        count(geometry.half_slice()) {}
+
+  PLAQOS_INLINE bool holds(int site) const { return static_cast<unsigned>(site - first) < count; }
+
+  int first;
+  unsigned count;
+};
 
 /// What a kernel uses to apply the SiteTerm of one parity, or its inverse.
 template <Precision P>
@@ -34,6 +40,8 @@ struct SiteTermAccess {
   Real shift;      ///< mu² - epsilon²
   Real least_pivot;
   bool is_twisted, is_positive;
+  SliceSites first_slice, last_slice;  ///< 1 and T-2
+  Real first_diagonal, last_diagonal;
 
   SiteTermAccess(const SiteTerm& term, int parity, Dagger dagger, CacheUse use)
       : clover{term.clover ? term.clover->data(P, parity) : nullptr, use},
@@ -47,16 +55,25 @@ struct SiteTermAccess {
         shift(static_cast<Real>((term.mu - term.epsilon) * (term.mu + term.epsilon))),
         least_pivot(std::numeric_limits<Real>::epsilon() * diagonal * diagonal),
         is_twisted(term.is_twisted()),
-        is_positive(term.is_positive) {}
+        is_positive(term.is_positive),
+        first_slice(term.lattice.state().geometry, 1),
+        last_slice(term.lattice.state().geometry, term.lattice.extents()[3] - 2),
+        first_diagonal(
+            static_cast<Real>(term.diagonal + (term.openqcd ? term.openqcd->cf_first - 1 : 0))),
+        last_diagonal(
+            static_cast<Real>(term.diagonal + (term.openqcd ? term.openqcd->cf_last - 1 : 0))) {}
 
   /// C, where there is a clover term.
   PLAQOS_INLINE Block block(int site, int chirality) const {
     const auto k = load(clover, clover_scale, site, chirality);
+    const Real mean = first_slice.holds(site)  ? first_diagonal
+                      : last_slice.holds(site) ? last_diagonal
+                                               : diagonal;
     Block c;
     PLAQOS_UNROLL
     for (int i = 0; i < 3; ++i) {
-      c.diagonal[i] = diagonal + k[i];
-      c.diagonal[3 + i] = diagonal - k[i];
+      c.diagonal[i] = mean + k[i];
+      c.diagonal[3 + i] = mean - k[i];
       c.triangle[i] = {k[3 + 2 * i], k[4 + 2 * i]};
       PLAQOS_UNROLL
       for (int j = 0; j < 3; ++j) c.below(3 + i, j) = {k[9 + 6 * i + 2 * j], k[10 + 6 * i + 2 * j]};

@@ -7,7 +7,7 @@
 namespace plaqos::detail {
 
 /// A *column* is one flavour of one source, flavour fastest. A hop treats all columns alike.
-inline int columns_of(const FieldSpan& span) { return span.sources * span.components / 4; }
+inline int columns_of(const FieldSpan& span) { return span.sources * span.components() / 4; }
 
 /// N columns at one site.
 template <class Real, std::size_t N>
@@ -21,7 +21,7 @@ class Spinors {
 
   // Implicit, so that a kernel's fields are initialised straight from spans.
   Spinors(const FieldSpan& span)
-      : data_(span.data), source_stride_(span.source_stride), doublet_(span.components / 8) {}
+      : data_(span.data), source_stride_(span.source_stride), doublet_(span.components() / 8) {}
 
   /// project(load(column, site), mu, sign)
   PLAQOS_INLINE HalfSpinor<Real> load_projected(int column, int site, int mu, Real sign) const {

@@ -14,7 +14,7 @@ enum class Fused {
   inverse_on_sum   ///< out = A⁻¹ (a H in + b y)
 };
 
-/// On one parity and one batch of sources, all in one precision. `dagger` acts on both H and A.
+/// On one parity, all in one precision. `dagger` acts on both H and A.
 /// y is read only if b is not 0, and may be `out`.
 struct WilsonHopCall {
   Fused fused;
@@ -51,11 +51,12 @@ class WilsonDirac final : public Dirac {
   FermionKind kind() const override {
     return options_.epsilon ? FermionKind::wilson_doublet : FermionKind::wilson;
   }
+  bool has_empty_end_slices() const override { return options_.openqcd.has_value(); }
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override;
   void reserve(const FieldSpan& model) const override;
   std::unique_ptr<ReducedSystem> schur_form(Sites parity) const override;
 
-  /// One kernel, halos aside.
+  /// One kernel for each batch of sources, halos aside.
   void hop(const WilsonHopCall& call) const;
   void apply_site_term(const SiteTermCall& call) const;
 

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <plaqos/fields/detail/field_span.hpp>
+
+namespace plaqos::detail {
+
+/// All that a solver knows of an operator or a preconditioner, on any level.
+class LinearOperator {
+ public:
+  virtual ~LinearOperator() = default;
+
+  /// out = A in, or A† in, in the precision of the two spans, which are distinct and alike.
+  virtual void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const = 0;
+  /// out = (A + shift) in, which an operator may do in fewer passes than this.
+  virtual void apply_shifted(const FieldSpan& out, const FieldSpan& in, Dagger dagger,
+                             double shift) const;
+  /// Takes the memory that `apply` needs for spans shaped like `model`, or with fewer sources, so
+  /// that no iteration has to. The numbers of `model` are not touched.
+  virtual void reserve(const FieldSpan& /*model*/) const {}
+
+  /// True if A is Hermitian and positive, so that CG applies to it directly.
+  virtual bool is_positive() const { return false; }
+  /// No eigenvalue of a positive A is below this.
+  virtual double lower_bound() const { return 0; }
+  virtual bool has_adjoint() const { return true; }
+};
+
+/// A temporary of an operator, with one field for each precision in which it is asked for.
+class ScratchField {
+ public:
+  FieldSpan like(const FieldSpan& model) const;
+
+ private:
+  mutable std::map<Precision, FieldStorage> fields_;
+};
+
+// The wrappers may not outlive what they wrap.
+
+/// A + shift
+class Shifted final : public LinearOperator {
+ public:
+  Shifted(const LinearOperator& a, double shift) : a_(a), shift_(shift) {}
+
+  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override {
+    a_.apply_shifted(out, in, dagger, shift_);
+  }
+  void reserve(const FieldSpan& model) const override { a_.reserve(model); }
+  bool is_positive() const override { return a_.is_positive() && lower_bound() >= 0; }
+  double lower_bound() const override { return a_.lower_bound() + shift_; }
+
+ private:
+  const LinearOperator& a_;
+  double shift_;
+};
+
+/// A B, where either may be the adjoint of the operator given.
+class Product : public LinearOperator {
+ public:
+  struct Factor {
+    const LinearOperator& op;
+    Dagger dagger = Dagger::no;
+  };
+
+  Product(const Factor& a, const Factor& b) : a_(a), b_(b) {}
+
+  void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override;
+  void reserve(const FieldSpan& model) const override;
+
+ private:
+  Factor a_, b_;
+  ScratchField between_;
+};
+
+constexpr Dagger flipped(Dagger dagger) { return dagger == Dagger::no ? Dagger::yes : Dagger::no; }
+
+/// A† A, or A A† if the adjoint acts `first`.
+class Normal final : public Product {
+ public:
+  explicit Normal(const LinearOperator& a, Dagger first = Dagger::no)
+      : Product({a, flipped(first)}, {a, first}) {}
+
+  bool is_positive() const override { return true; }
+};
+
+}  // namespace plaqos::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <chrono>
+#include <plaqos/solvers/solve.hpp>
+
+// How `solve` and `solve_multi_shift` begin and end.
+
+namespace plaqos::detail {
+
+/// Throws unless the source suits the operator, and all ranks have the same sensible options.
+void require_problem(const DiracOperator& dirac, const FermionField& source,
+                     const SolveOptions& options);
+
+/// Throws if the solution has overflowed, and sums up the reports of single sources.
+SolveResult make_result(FermionField solution, std::vector<SourceReport> sources, Solver solver,
+                        std::chrono::steady_clock::time_point start);
+
+}  // namespace plaqos::detail
