@@ -20,6 +20,7 @@ constexpr double deepest_round = 1e-12;
 /// What a round sets out to do for one source.
 struct Task {
   std::vector<bool> slices;  ///< on which the residual is taken
+  bool is_far = false;       ///< if only the far slices are left
   double size = 0;           ///< of the residual there; 0 for a source that is done
   double aim = 0;            ///< for what is left of it
 
@@ -107,11 +108,11 @@ class Rounds {
     const SliceResiduals& now = residuals_[s];
     Task task{std::vector<bool>(slices_, active_[s])};
     if (!active_[s]) return task;
-    const bool on_far_slices = now.true_residual() <= options_.tolerance;
-    if (on_far_slices) task.slices = now.slices_in_need();
+    task.is_far = now.true_residual() <= options_.tolerance;
+    if (task.is_far) task.slices = now.slices_in_need();
     task.size = now.norm_on(task.slices);
-    task.aim = on_far_slices ? std::max(now.harmless_norm(), deepest_round * task.size)
-                             : tolerance_margin * options_.tolerance * b_.norm(s);
+    task.aim = task.is_far ? std::max(now.harmless_norm(), deepest_round * task.size)
+                           : tolerance_margin * options_.tolerance * b_.norm(s);
     return task;
   }
 
@@ -182,14 +183,18 @@ class Rounds {
       const double left = reached[s].norm_on(tasks[s].slices);
       const bool is_cut_short =
           reports_[s].iterations >= options_.max_iterations || watcher_.has_stopped();
+      const bool has_exempted =
+          tasks[s].is_far && result.reason[s] == StopReason::converged && std::isfinite(left) &&
+          residuals_[s].exempt_rounding(reached[s], tasks[s].slices, tasks[s].aim);
       // CG's error falls even while its residual rises.
       if (left < (is_cut_short && method_.solver() == Solver::cg ? HUGE_VAL : tasks[s].size)) {
         assign(x_.slice(s, 1), trial_.span.slice(s, 1));
-        residuals_[s] = reached[s];
+        residuals_[s].move_on_to(reached[s]);
       } else {
         is_measured = false;
       }
-      if (!(left < tasks[s].size / 2) && !is_cut_short && !is_converged(s)) stuck.push_back(s);
+      const bool has_gained = left < tasks[s].size / 2 || has_exempted;
+      if (!has_gained && !is_cut_short && !is_converged(s)) stuck.push_back(s);
     }
     if (!stuck.empty() && !method_.fall_back()) {
       for (const int s : stuck) {

@@ -26,11 +26,20 @@ class SliceResiduals {
   /// A norm of r that would leave no slice in need, wherever it lay.
   double harmless_norm() const;
 
+  /// Where the solution cancels to nothing beside a large slice, only rounding errors of that one
+  /// are left. They show as a residual that a round, which met its `aim`, did not lower. Exempts
+  /// such slices among those that were `taken`; true if there are any.
+  bool exempt_rounding(const SliceResiduals& after, const std::vector<bool>& taken, double aim);
+
+  /// Takes the residuals of `after`, and keeps its exemptions.
+  void move_on_to(const SliceResiduals& after);
+
  private:
   double ratio(std::size_t t) const;
 
   std::vector<double> r_;
   std::vector<double> yardsticks_;  ///< what each slice's residual is measured against
+  std::vector<bool> exempt_;
   double slice_tolerance_;
   double true_residual_;
 };

@@ -141,6 +141,22 @@ TEST(FarSlicesAlone, OnesThatVanishAreNoObstacle) {
   EXPECT_LT(difference(gather(result.solution), gather(x)), 1e-9);
 }
 
+TEST(FarSlicesAlone, OnesThatAnOperatorDrownsAreReported) {
+  const HeavyWilson quark({.kappa = 0.002}, 48, 0);
+  const FermionField everywhere = random_field(quark.b.lattice(), 1, quark.b.shape());
+  // Adding a field and taking it off again leaves rounding errors on every slice.
+  const auto noisy = [&](FermionField& out, const FermionField& in) {
+    quark.dirac.apply(out, in);
+    const double size = std::sqrt(norm2(in)[0]);
+    axpby(size, everywhere, 1, out);
+    axpby(-size, everywhere, 1, out);
+  };
+  const SolveReport report =
+      solve(CustomOperator(quark.b.lattice(), noisy, {FermionKind::wilson}), quark.b).report;
+  EXPECT_FALSE(report.converged);
+  EXPECT_LE(report.true_residual, 1e-10);
+}
+
 TEST(FarSlicesAlone, ALimitReachedOnTheWayIsNotConvergence) {
   const HeavyWilson quark({.kappa = 0.002}, 24, 0);
   const int first =

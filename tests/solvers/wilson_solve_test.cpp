@@ -2,6 +2,7 @@
 
 #include <numbers>
 #include <plaqos/fields/detail/blas.hpp>
+#include <plaqos/operators/detail/dirac.hpp>
 #include <plaqos/solvers/detail/krylov.hpp>
 
 #include "support/wilson.hpp"
