@@ -11,7 +11,8 @@ target_compile_options(plaqos-tests PRIVATE -O1)
 
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
   # libFuzzer on the header parsers, which need neither MPI nor Kokkos running.
-  set(parsers binary_headers.cpp gauge_header.cpp lime.cpp nersc.cpp npy_header.cpp)
+  set(parsers binary_headers.cpp gauge_header.cpp header_text.cpp lime.cpp lime_metadata.cpp
+              lime_records.cpp nersc.cpp nersc_keys.cpp npy_header.cpp xml_record.cpp)
   list(TRANSFORM parsers PREPEND ../io/src/)
   find_package(pugixml REQUIRED)
   add_executable(plaqos-fuzz EXCLUDE_FROM_ALL io/header_fuzzing.cpp ../comm/src/rank_grid.cpp

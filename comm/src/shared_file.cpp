@@ -42,6 +42,7 @@ SharedFile::SharedFile(const std::string& path, Access access) {
   }
   require(!S_ISDIR(status.st_mode), "it is a directory");
   require(S_ISREG(status.st_mode), "it is a pipe or a device, not a regular file");
+  identity_ = text(status.st_ino, ' ', status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec);
 
   const int alias = troubles_mpi(path) ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1;
   const std::string name = alias >= 0 ? text("/dev/fd/", alias) : path;

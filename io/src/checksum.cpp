@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <iomanip>
 #include <plaqos/comm/detail/shared_file.hpp>
 
 namespace plaqos::detail {
@@ -41,6 +42,12 @@ ChecksumWords Checksum::total(const Communicator& comm) const {
   }
   fold_over_ranks(comm, format_ == GaugeFormat::nersc ? Fold::add : Fold::exclusive_or, words);
   return words;
+}
+
+std::string checksum_text(const ChecksumWords& words, GaugeFormat format) {
+  const std::string both =
+      text(std::hex, std::setfill('0'), std::setw(8), words[0], ' ', std::setw(8), words[1]);
+  return format == GaugeFormat::nersc ? both.substr(0, 8) : both;
 }
 
 }  // namespace plaqos::detail

@@ -29,4 +29,7 @@ class Checksum {
   std::uint32_t sum_ = 0;
 };
 
+/// As the format's own tools print it.
+std::string checksum_text(const ChecksumWords& words, GaugeFormat format);
+
 }  // namespace plaqos::detail

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cstdint>
 #include <cstring>
 #include <functional>
@@ -60,46 +59,6 @@ template <class T>
 std::string bytes_of(T value, std::endian order) {
   const BitsOf<T> bits = reordered(std::bit_cast<BitsOf<T>>(value), order);
   return {reinterpret_cast<const char*>(&bits), sizeof(T)};
-}
-
-inline constexpr std::string_view blanks = " \t\r\n";
-
-inline std::string_view trimmed(std::string_view words) {
-  words.remove_prefix(std::min(words.find_first_not_of(blanks), words.size()));
-  return words.substr(0, words.find_last_not_of(blanks) + 1);
-}
-
-/// A file's text, made safe and short enough for a message.
-inline std::string shown(std::string_view words) {
-  constexpr std::size_t most = 60;
-  std::string safe(words.substr(0, most));
-  std::replace_if(
-      safe.begin(), safe.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
-  return "'" + safe + (words.size() > most ? "...'" : "'");
-}
-
-/// The number that is all of `words`, the value of `key`. Unsigned ones are checksums, and so
-/// hexadecimal.
-template <class Number>
-Number parse_number(std::string_view key, std::string_view words) {
-  constexpr bool is_hex = std::is_unsigned_v<Number>;
-  std::string_view digits = trimmed(words);
-  if (is_hex && (digits.starts_with("0x") || digits.starts_with("0X"))) digits.remove_prefix(2);
-  if (digits.starts_with('+')) digits.remove_prefix(1);
-  const char* end = digits.data() + digits.size();
-  Number value{};
-  std::from_chars_result result{};
-  if constexpr (is_hex) {
-    result = std::from_chars(digits.data(), end, value, 16);
-  } else {
-    result = std::from_chars(digits.data(), end, value);
-  }
-  require(result.ec == std::errc() && result.ptr == end, "its ", key, " is ", shown(words),
-          ", not ",
-          is_hex                       ? "a hexadecimal number of 32 bits"
-          : std::is_integral_v<Number> ? "a whole number within the limits"
-                                       : "a number");
-  return value;
 }
 
 }  // namespace plaqos::detail

@@ -22,7 +22,7 @@ struct FilePart {
   }
 
   int records() const { return static_cast<int>(volume_of(count)); }
-  int piece_records() const { return std::min(records(), most_piece_bytes / record_bytes); }
+  int piece_records() const { return std::clamp(most_piece_bytes / record_bytes, 1, records()); }
   std::size_t bytes(int record_count) const { return std::size_t{1} * record_count * record_bytes; }
 
   /// Calls `action(first_record, records)` for each piece. Records are numbered within the box.

@@ -3,10 +3,12 @@
 #include <plaqos/comm/detail/rank_grid.hpp>
 #include <plaqos/core/detail/geometry.hpp>
 
+#include "npy_header.hpp"
+
 namespace plaqos {
 
 std::string_view format_name(GaugeFormat format) {
-  constexpr std::array names{"milc", "nersc", "ildg", "scidac", "openqcd", "ddalphaamg"};
+  constexpr std::array names{"milc", "nersc", "ildg", "scidac", "openqcd", "ddalphaamg", "npy"};
   return names.at(static_cast<int>(format));
 }
 
@@ -18,12 +20,13 @@ std::vector<GaugeHeader> parse_any(const FileBytes& file, const ReadOptions& opt
   const std::string start = file.at(0, 24);
   if (is_milc(start)) return {parse_milc(file)};
   if (is_lime(start)) return {parse_lime(file, options.extents)};
+  if (is_npy(start)) return {parse_npy_links(file)};
   if (is_nersc(file)) return {parse_nersc(file)};
   if (is_openqcd_or_ddalphaamg(start)) return parse_openqcd_or_ddalphaamg(file);
   require(start.size() == 24, "it is truncated or no gauge file: it has only ", file.size,
           " bytes");
-  fail("it is not a gauge file in MILC, NERSC, ILDG, SciDAC, openQCD or DDalphaAMG format: ",
-       "it begins with ", shown(start));
+  fail("it is not a gauge file in MILC, NERSC, ILDG, SciDAC, openQCD, DDalphaAMG or .npy ",
+       "format: it begins with ", shown(start));
 }
 
 }  // namespace
@@ -66,10 +69,29 @@ std::vector<GaugeHeader> parse_gauge_header(const FileBytes& file, const ReadOpt
   return headers;
 }
 
+GaugeHeader parse_npy_links(const FileBytes& file) {
+  const NpyHeader array = parse_npy_header(file);
+  const Shape& n = array.shape;
+  require(n.size() == 7 && n[4] == 4 && n[5] == 3 && n[6] == 3, "its shape is ", tuple_text(n),
+          ", but that of links is (T, Z, Y, X, 4, 3, 3)");
+  GaugeHeader header{.format = GaugeFormat::npy,
+                     .encoding = {array.precision, array.byte_order},
+                     .data_offset = array.data_offset};
+  std::reverse_copy(n.begin(), n.begin() + 4, header.extents.begin());
+  check_extents(header.extents);
+  return header;
+}
+
+Framing frame_npy_links(const GaugeHeader& header) {
+  const Coordinates& n = header.extents;
+  return {npy_header_bytes({n[3], n[2], n[1], n[0], 4, 3, 3})};
+}
+
 Framing frame(const GaugeHeader& header) {
   if (header.format == GaugeFormat::milc) return frame_milc(header);
   if (header.format == GaugeFormat::nersc) return frame_nersc(header);
   if (header.format == GaugeFormat::openqcd) return frame_openqcd(header);
+  if (header.format == GaugeFormat::npy) return frame_npy_links(header);
   return frame_lime(header);
 }
 

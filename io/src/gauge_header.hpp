@@ -4,12 +4,18 @@
 #include <vector>
 
 #include "file_bytes.hpp"
+#include "header_text.hpp"
 #include "link_encoding.hpp"
 
 namespace plaqos::detail {
 
 /// NERSC uses the first word only.
 using ChecksumWords = std::array<std::uint32_t, 2>;
+
+constexpr bool defines_checksum(GaugeFormat format) {
+  using enum GaugeFormat;
+  return format == milc || format == nersc || format == ildg || format == scidac;
+}
 
 /// All that a gauge file holds besides its links.
 struct GaugeHeader {
@@ -18,7 +24,8 @@ struct GaugeHeader {
   Coordinates extents{};
   std::int64_t data_offset = 0;
   std::optional<ChecksumWords> checksum{};
-  std::optional<double> plaquette{}, link_trace{};
+  std::optional<StatedMean> plaquette{}, link_trace{};
+  GaugeMetadata metadata{};
 
   /// The extents must be within the limits.
   std::int64_t data_bytes() const;
@@ -52,6 +59,9 @@ Framing frame_lime(const GaugeHeader& header);
 bool is_openqcd_or_ddalphaamg(std::string_view start);
 std::vector<GaugeHeader> parse_openqcd_or_ddalphaamg(const FileBytes& file);
 Framing frame_openqcd(const GaugeHeader& header);
+
+GaugeHeader parse_npy_links(const FileBytes& file);
+Framing frame_npy_links(const GaugeHeader& header);
 
 /// Throws unless the header's extents are usable and its links take exactly `bytes`.
 void require_data_bytes(const GaugeHeader& header, std::int64_t bytes);

@@ -1,117 +1,23 @@
 // ILDG and SciDAC files: LIME records of XML around one record of links.
 
 #include <iomanip>
-#include <map>
+#include <iterator>
 #include <plaqos/comm/detail/rank_grid.hpp>
-#include <pugixml.hpp>
 
 #include "gauge_header.hpp"
+#include "lime_metadata.hpp"
+#include "xml_record.hpp"
 
 namespace plaqos::detail {
 namespace {
 
 using std::endian;
 
-constexpr std::uint32_t lime_magic = 0x456789AB;
-constexpr int record_header_bytes = 144;
-constexpr int most_records = 10'000;
-constexpr int most_text_bytes = 1 << 20;
-
-constexpr std::int64_t with_padding(std::int64_t bytes) { return (bytes + 7) / 8 * 8; }
-
-struct Record {
-  std::string type;
-  std::int64_t offset, bytes;
-
-  bool is_binary() const { return type == "ildg-binary-data" || type == "scidac-binary-data"; }
-};
-
-std::vector<Record> list_records(const FileBytes& file) {
-  std::vector<Record> records;
-  for (std::int64_t offset = 0; offset < file.size;) {
-    const std::string header = file.at(offset, record_header_bytes);
-    const bool is_whole = header.size() == record_header_bytes;
-    if (!is_whole && trimmed(header).empty()) break;  // an editor's last line end
-    require(is_whole, "it is truncated inside the header of LIME record ", records.size() + 1);
-    require(is_lime(header), "it is corrupt: no LIME record starts at byte ", offset);
-    require(records.size() < most_records, "it has more than ", most_records, " LIME records");
-    offset += record_header_bytes;
-    const std::string type = header.substr(16, header.find('\0', 16) - 16);
-    const auto bytes = load_number<std::uint64_t>(&header[8], endian::big);
-    require(bytes <= static_cast<std::uint64_t>(file.size - offset), "it is truncated: its record ",
-            shown(type), " needs ", bytes, " bytes, and ", file.size - offset, " are left");
-    records.push_back({type, offset, static_cast<std::int64_t>(bytes)});
-    offset += with_padding(records.back().bytes);
-  }
-  return records;
-}
-
-std::string text_of(const FileBytes& file, const Record& record) {
-  require(record.bytes <= most_text_bytes, "its record ", record.type, " has ", record.bytes,
-          " bytes; the limit is ", most_text_bytes);
-  const std::string bytes = file.at(record.offset, record.bytes);
-  return bytes.substr(0, bytes.find('\0'));
-}
-
-/// The elements under the root of an XML record.
-class Elements {
- public:
-  Elements(const FileBytes& file, const Record& record) : type_(record.type) {
-    pugi::xml_document document;
-    const pugi::xml_parse_result parsed = document.load_string(text_of(file, record).c_str());
-    require(parsed, "its record ", type_, " is not XML: ", parsed.description());
-    for (const pugi::xml_node& element : document.document_element().children()) {
-      const std::string_view name = element.name();
-      values_.emplace(name.substr(name.find(':') + 1), trimmed(element.child_value()));
-    }
-  }
-
-  bool has(const std::string& name) const { return values_.contains(name); }
-
-  const std::string& value(const std::string& name) const {
-    require(values_.count(name) == 1, "its record ", type_, " has ",
-            has(name) ? "more than one <" : "no <", name, ">");
-    return values_.find(name)->second;
-  }
-
-  template <class Number>
-  Number number(const std::string& name) const {
-    return parse_number<Number>("<" + name + ">", value(name));
-  }
-
- private:
-  std::string type_;
-  std::multimap<std::string, std::string> values_;
-};
-
-/// The records that describe the binary one at `index`. Writers disagree on the flags that should
-/// group them into messages, so this goes by position.
-class Field {
- public:
-  Field(const std::vector<Record>& records, std::size_t index) : records_(records), index_(index) {}
-
-  const Record& data() const { return records_[index_]; }
-  const Record* before(std::string_view type) const { return search(type, -1); }
-  const Record* after(std::string_view type) const { return search(type, 1); }
-
- private:
-  const Record* search(std::string_view type, int step) const {
-    for (std::size_t i = index_ + step; i < records_.size() && !records_[i].is_binary();
-         i += step) {
-      if (records_[i].type == type) return &records_[i];
-    }
-    return nullptr;
-  }
-
-  const std::vector<Record>& records_;
-  std::size_t index_;
-};
-
 /// Empty unless the record says that each site has four colour matrices.
-std::optional<Precision> scidac_link_precision(const FileBytes& file, const Field& field) {
-  const Record* record = field.before("scidac-private-record-xml");
+std::optional<Precision> scidac_link_precision(const FileBytes& file, const LimeField& field) {
+  const LimeRecord* record = field.before("scidac-private-record-xml");
   if (record == nullptr) return std::nullopt;
-  const Elements xml(file, *record);
+  const XmlRecord xml(file, *record);
   if (!xml.has("precision") || (xml.value("precision") != "F" && xml.value("precision") != "D")) {
     return std::nullopt;
   }
@@ -123,10 +29,10 @@ std::optional<Precision> scidac_link_precision(const FileBytes& file, const Fiel
   return holds_links ? std::optional(precision) : std::nullopt;
 }
 
-Field find_links(const FileBytes& file, const std::vector<Record>& records) {
-  std::vector<Field> found;
+LimeField find_links(const FileBytes& file, const std::vector<LimeRecord>& records) {
+  std::vector<LimeField> found;
   for (std::size_t i = 0; i < records.size(); ++i) {
-    const Field field(records, i);
+    const LimeField field(records, i);
     if (records[i].type == "ildg-binary-data" ||
         (records[i].is_binary() && scidac_link_precision(file, field))) {
       found.push_back(field);
@@ -137,15 +43,29 @@ Field find_links(const FileBytes& file, const std::vector<Record>& records) {
   return found[0];
 }
 
-Coordinates scidac_extents(const Elements& xml) {
-  std::istringstream stream(xml.value("dims"));
-  std::vector<int> n;
-  for (std::string word; stream >> word;) n.push_back(parse_number<int>("<dims>", word));
-  require(n.size() == 4, "its <dims> is ", shown(xml.value("dims")), ", not four numbers");
-  return {n[0], n[1], n[2], n[3]};
+Coordinates four_extents(const std::string& element, const std::vector<std::string>& words) {
+  require(words.size() == 4, "its ", element, " has ", words.size(), " numbers, not four");
+  Coordinates extents{};
+  for (int mu = 0; mu < 4; ++mu) extents[mu] = parse_number<int>(element, words[mu]);
+  return extents;
 }
 
-void read_ildg_format(const Elements& xml, GaugeHeader& header) {
+/// Of a file without an ildg-format record.
+Coordinates other_extents(const FileBytes& file, const LimeRecord& first, const LimeField& field,
+                          const std::optional<Coordinates>& given) {
+  if (first.type == "scidac-private-file-xml") {
+    std::istringstream stream(XmlRecord(file, first).value("dims"));
+    return four_extents("<dims>", {std::istream_iterator<std::string>(stream), {}});
+  }
+  if (const LimeRecord* record = field.before("grid-format")) {
+    return four_extents("<dimension>", XmlRecord(file, *record).items("dimension"));
+  }
+  require(given.has_value(), "it does not state its extents; give them with --dims X,Y,Z,T ",
+          "(in C++, ReadOptions::extents)");
+  return *given;
+}
+
+void read_ildg_format(const XmlRecord& xml, GaugeHeader& header) {
   if (xml.has("field")) {
     require(xml.value("field") == "su3gauge", "its <field> is ", shown(xml.value("field")),
             ", not su3gauge");
@@ -159,67 +79,25 @@ void read_ildg_format(const Elements& xml, GaugeHeader& header) {
     header.extents[mu] = xml.number<int>(text('l', direction_name(mu)));
 }
 
-/// tmLQCD's record is free text, with a line "plaquette = 0.6".
-std::optional<double> xlf_plaquette(const std::string& lines) {
-  std::istringstream stream(lines);
-  for (std::string line; std::getline(stream, line);) {
-    const std::string_view words = line;
-    const std::size_t sign = words.find('=');
-    if (sign != std::string::npos && trimmed(words.substr(0, sign)) == "plaquette") {
-      return parse_number<double>("plaquette in xlf-info", words.substr(sign + 1));
-    }
-  }
-  return std::nullopt;
-}
-
-enum Flags : std::uint32_t { middle = 0, begins_message = 0x8000, ends_message = 0x4000 };
-
-std::string record_header(std::string type, std::uint64_t bytes, Flags flags) {
-  const std::uint32_t version = 1 << 16;
-  type.resize(128);
-  return bytes_of(lime_magic, endian::big) + bytes_of(version | flags, endian::big) +
-         bytes_of(bytes, endian::big) + type;
-}
-
-/// With the NUL that QIO's own files have.
-std::string text_record(const std::string& type, const std::string& payload, Flags flags) {
-  std::string record = record_header(type, payload.size() + 1, flags) + payload + '\0';
-  record.resize(with_padding(static_cast<std::int64_t>(record.size())));
-  return record;
-}
-
-template <class... Parts>
-std::string xml_record(const std::string& type, Flags flags, const Parts&... parts) {
-  return text_record(type, text(R"(<?xml version="1.0" encoding="UTF-8"?>)", parts...), flags);
+std::string hexadecimal(std::uint32_t word) {
+  return text(std::hex, std::setfill('0'), std::setw(8), word);
 }
 
 }  // namespace
 
-bool is_lime(std::string_view start) {
-  return start.starts_with(bytes_of(lime_magic, endian::big));
-}
-
 GaugeHeader parse_lime(const FileBytes& file, const std::optional<Coordinates>& extents) {
-  const std::vector<Record> records = list_records(file);
-  const Field field = find_links(file, records);
-  const Record& data = field.data();
+  const std::vector<LimeRecord> records = list_records(file);
+  const LimeField field = find_links(file, records);
+  const LimeRecord& data = field.data();
   GaugeHeader header{
       .format = data.type == "ildg-binary-data" ? GaugeFormat::ildg : GaugeFormat::scidac,
       .encoding = {Precision::float64, endian::big},
       .data_offset = data.offset};
 
-  const Record* format = field.before("ildg-format");
-  if (format == nullptr) format = field.after("ildg-format");
-  if (format != nullptr) {
-    read_ildg_format(Elements(file, *format), header);
+  if (const LimeRecord* format = field.around("ildg-format")) {
+    read_ildg_format(XmlRecord(file, *format), header);
   } else {
-    if (records[0].type == "scidac-private-file-xml") {
-      header.extents = scidac_extents(Elements(file, records[0]));
-    } else {
-      require(extents.has_value(), "it does not state its extents; give them with --dims X,Y,Z,T ",
-              "(in C++, ReadOptions::extents)");
-      header.extents = *extents;
-    }
+    header.extents = other_extents(file, records[0], field, extents);
     check_extents(header.extents);
     const bool is_half = 2 * data.bytes == header.data_bytes();
     header.encoding.precision = scidac_link_precision(file, field)
@@ -227,47 +105,56 @@ GaugeHeader parse_lime(const FileBytes& file, const std::optional<Coordinates>& 
   }
   require_data_bytes(header, data.bytes);
 
-  if (const Record* record = field.after("scidac-checksum")) {
-    const Elements xml(file, *record);
+  if (const LimeRecord* record = field.after("scidac-checksum")) {
+    const XmlRecord xml(file, *record);
     header.checksum = {xml.number<std::uint32_t>("suma"), xml.number<std::uint32_t>("sumb")};
   }
-  if (const Record* record = field.before("xlf-info")) {
-    header.plaquette = xlf_plaquette(text_of(file, *record));
-  }
+  const std::string plaquette = xlf_value(file, field, "plaquette");
+  if (!plaquette.empty()) header.plaquette = parse_mean("plaquette in xlf-info", plaquette);
+  header.metadata = lime_metadata(file, field);
   return header;
 }
 
 Framing frame_lime(const GaugeHeader& header) {
+  using enum InMessage;
   const Coordinates& n = header.extents;
   const int bytes = real_bytes(header.encoding.precision);
-  const char letter = bytes == 4 ? 'F' : 'D';
-  const char* note = "<info>written by Plaqos</info>";
-  std::string before =
-      xml_record("scidac-private-file-xml", begins_message,
-                 "<scidacFile><version>1.1</version><spacetime>4</spacetime><dims>", n[0], ' ',
-                 n[1], ' ', n[2], ' ', n[3], " </dims><volfmt>0</volfmt></scidacFile>") +
-      xml_record("scidac-file-xml", ends_message, note) +
-      // The record must have a date, and a true one would make equal links give unequal files.
-      xml_record("scidac-private-record-xml", begins_message,
-                 "<scidacRecord><version>1.1</version><date>Thu Jan  1 00:00:00 1970 UTC</date>",
-                 "<recordtype>0</recordtype><datatype>QDP_", letter, "3_ColorMatrix</datatype>",
-                 "<precision>", letter, "</precision><colors>3</colors><spins>1</spins><typesize>",
-                 18 * bytes, "</typesize><datacount>4</datacount></scidacRecord>") +
-      xml_record("scidac-record-xml", middle, note);
+  const std::string letter = bytes == 4 ? "F" : "D";
+  std::string before = xml_record("scidac-private-file-xml", first, "scidacFile",
+                                  {{"version", "1.1"},
+                                   {"spacetime", "4"},
+                                   {"dims", text(n[0], ' ', n[1], ' ', n[2], ' ', n[3], ' ')},
+                                   {"volfmt", "0"}}) +
+                       xml_record("scidac-file-xml", last, "info", {{"creator", "Plaqos"}}) +
+                       xml_record("scidac-private-record-xml", first, "scidacRecord",
+                                  {{"version", "1.1"},
+                                   {"date", scidac_date(header.metadata)},
+                                   {"recordtype", "0"},
+                                   {"datatype", "QDP_" + letter + "3_ColorMatrix"},
+                                   {"precision", letter},
+                                   {"colors", "3"},
+                                   {"spins", "1"},
+                                   {"typesize", text(18 * bytes)},
+                                   {"datacount", "4"}}) +
+                       metadata_record(header.metadata);
   if (header.format == GaugeFormat::ildg) {
-    before += xml_record("ildg-format", middle, R"(<ildgFormat xmlns="http://www.lqcd.org/ildg">)",
-                         "<version>1.0</version><field>su3gauge</field><precision>", 8 * bytes,
-                         "</precision><lx>", n[0], "</lx><ly>", n[1], "</ly><lz>", n[2],
-                         "</lz><lt>", n[3], "</lt></ildgFormat>") +
-              text_record("ildg-data-lfn", "lfn://", middle);
+    before += xml_record("ildg-format", middle, "ildgFormat",
+                         {{"version", "1.0"},
+                          {"field", "su3gauge"},
+                          {"precision", text(8 * bytes)},
+                          {"lx", text(n[0])},
+                          {"ly", text(n[1])},
+                          {"lz", text(n[2])},
+                          {"lt", text(n[3])}},
+                         "http://www.lqcd.org/ildg") +
+              text_record("ildg-data-lfn", ildg_lfn(header.metadata), middle);
   }
   before +=
       record_header(text(format_name(header.format), "-binary-data"), header.data_bytes(), middle);
-  return {
-      before,
-      xml_record("scidac-checksum", ends_message, "<scidacChecksum><version>1.0</version><suma>",
-                 std::hex, std::setfill('0'), std::setw(8), (*header.checksum)[0], "</suma><sumb>",
-                 std::setw(8), (*header.checksum)[1], "</sumb></scidacChecksum>")};
+  return {before, xml_record("scidac-checksum", last, "scidacChecksum",
+                             {{"version", "1.0"},
+                              {"suma", hexadecimal((*header.checksum)[0])},
+                              {"sumb", hexadecimal((*header.checksum)[1])}})};
 }
 
 }  // namespace plaqos::detail

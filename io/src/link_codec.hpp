@@ -4,6 +4,7 @@
 
 #include "file_part.hpp"
 #include "link_encoding.hpp"
+#include "link_pattern.hpp"
 
 namespace plaqos::detail {
 
@@ -11,9 +12,6 @@ namespace plaqos::detail {
 /// as they are stored, and are converted there. Only the constructor is collective.
 class LinkCodec {
  public:
-  /// `su3` is right only for links within `su3_tolerance` of SU(3).
-  enum class Projection { none, su3 };
-
   LinkCodec(const MatrixField& links, const LinkEncoding& encoding, SharedFile::Access access);
 
   /// The records that this rank reads or writes.
@@ -22,9 +20,8 @@ class LinkCodec {
   /// Host memory for a piece.
   std::span<std::byte> piece(int records) const { return {host_.data(), part_.bytes(records)}; }
 
-  /// From the piece into the field. Returns the largest `GaugeFileInfo::su3_error` of its links
-  /// before projection, which is infinite if one is not finite.
-  double decode(int first_record, int records, Projection projection) const;
+  /// From the piece into the field. Returns the errors of its links before projection.
+  Su3Errors decode(int first_record, int records, Projection projection) const;
 
   /// From the field into the piece.
   void encode(int first_record, int records) const;

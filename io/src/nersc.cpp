@@ -1,70 +1,21 @@
 #include <cmath>
 #include <iomanip>
-#include <map>
 #include <plaqos/comm/detail/rank_grid.hpp>
 
 #include "gauge_header.hpp"
+#include "nersc_keys.hpp"
 
 namespace plaqos::detail {
 namespace {
 
 using std::endian;
 
-constexpr int most_header_bytes = 1 << 20;
 /// Editors leave blank lines around the header, and a line end after the data.
 constexpr int most_stray_blanks = 256;
 
-std::string upper_case(std::string_view words) {
-  std::string result(words);
-  for (char& c : result) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  return result;
-}
-
-/// The lines `KEY = value` up to END_HEADER, in upper case. Other lines are passed over.
-class Keys {
- public:
-  explicit Keys(std::string_view bytes) {
-    while (true) {
-      const std::size_t end = bytes.find_first_of("\r\n", length_);
-      require(end != std::string_view::npos,
-              "it is truncated, or has no END_HEADER line in its first ", most_header_bytes,
-              " bytes");
-      const std::string line = upper_case(trimmed(bytes.substr(length_, end - length_)));
-      // Where lines end in CR alone, an LF after the last is the first byte of the links.
-      const bool is_pair =
-          bytes.substr(end, 2) == "\r\n" && (length_ == 0 || bytes[length_ - 1] == '\n');
-      length_ = end + (is_pair ? 2 : 1);
-      if (line == "END_HEADER") return;
-      const std::size_t sign = line.find('=');
-      if (sign == std::string::npos) continue;
-      const std::string value(trimmed(std::string_view(line).substr(sign + 1)));
-      if (!value.empty()) values_.emplace(trimmed(std::string_view(line).substr(0, sign)), value);
-    }
-  }
-
-  std::int64_t length() const { return static_cast<std::int64_t>(length_); }
-  bool has(const std::string& key) const { return values_.contains(key); }
-
-  const std::string& value(const std::string& key) const {
-    const auto range = values_.equal_range(key);
-    require(range.first != range.second, "its NERSC header has no ", key);
-    for (auto other = range.first; other != range.second; ++other) {
-      require(other->second == range.first->second, "its NERSC header gives ", key, " twice, as ",
-              shown(range.first->second), " and ", shown(other->second));
-    }
-    return range.first->second;
-  }
-
-  template <class Number>
-  std::optional<Number> number(const std::string& key) const {
-    if (!has(key)) return std::nullopt;
-    return parse_number<Number>(key, value(key));
-  }
-
- private:
-  std::multimap<std::string, std::string> values_;
-  std::size_t length_ = 0;
-};
+/// Plaqos escapes the texts of its own headers. Where it knows no ensemble or sequence number it
+/// writes these, because some readers insist on both keys.
+constexpr std::string_view own_creator = "Plaqos", no_ensemble = "unknown", no_trajectory = "0";
 
 int rows_of(const std::string& datatype) {
   require(datatype == "4D_SU3_GAUGE" || datatype == "4D_SU3_GAUGE_3X3", "its DATATYPE is ",
@@ -123,6 +74,47 @@ GaugeHeader locate_links(const FileBytes& file, GaugeHeader header,
   return choices[0];
 }
 
+std::optional<StatedMean> stated_mean(const NerscKeys& keys, const std::string& key) {
+  if (!keys.has(key)) return std::nullopt;
+  return parse_mean(key, keys.value(key));
+}
+
+GaugeMetadata metadata_of(const NerscKeys& keys) {
+  const bool is_own = keys.words("CREATOR") == own_creator;
+  const auto stated = [&](const std::string& key, std::string_view placeholder = "") {
+    const std::string words = keys.words(key);
+    return !is_own ? words : words == placeholder ? "" : unescaped(words);
+  };
+  GaugeMetadata metadata{
+      .ensemble = stated("ENSEMBLE_ID", no_ensemble),
+      .trajectory = number_in<std::int64_t>(stated("SEQUENCE_NUMBER", no_trajectory)),
+      .lfn = stated("ILDG_LFN"),
+      .ensemble_label = stated("ENSEMBLE_LABEL"),
+      .date = stated("CREATION_DATE")};
+  for (int mu = 0; mu < 4; ++mu) metadata.boundaries[mu] = stated(text("BOUNDARY_", mu + 1));
+  return metadata;
+}
+
+std::string metadata_lines(const GaugeMetadata& metadata) {
+  std::string lines;
+  const auto add = [&](const std::string& key, const std::string& words,
+                       std::string_view placeholder = "") {
+    if (words.empty() && placeholder.empty()) return;
+    lines += text(key, " = ", words.empty() ? placeholder : escaped(words), '\n');
+  };
+  for (int mu = 0; mu < 4; ++mu)
+    add(text("BOUNDARY_", mu + 1), metadata.boundaries[mu], "PERIODIC");
+  add("ENSEMBLE_ID", metadata.ensemble, no_ensemble);
+  add("ENSEMBLE_LABEL", metadata.ensemble_label);
+  // A second digit tells trajectory 0 from the placeholder.
+  const std::string number = metadata.trajectory ? text(*metadata.trajectory) : "";
+  add("SEQUENCE_NUMBER", number == no_trajectory ? "00" : number, no_trajectory);
+  add("ILDG_LFN", metadata.lfn);
+  add("CREATOR", "", own_creator);
+  add("CREATION_DATE", metadata.date);
+  return lines;
+}
+
 }  // namespace
 
 bool is_nersc(const FileBytes& file) {
@@ -132,7 +124,7 @@ bool is_nersc(const FileBytes& file) {
 }
 
 GaugeHeader parse_nersc(const FileBytes& file) {
-  const Keys keys(file.at(0, most_header_bytes));
+  const NerscKeys keys(file);
   const std::string floating_point =
       keys.has("FLOATING_POINT") ? keys.value("FLOATING_POINT") : "IEEE32BIG";
   const Precision precision =
@@ -140,13 +132,16 @@ GaugeHeader parse_nersc(const FileBytes& file) {
   GaugeHeader header{.format = GaugeFormat::nersc,
                      .encoding = {precision, endian::big, rows_of(keys.value("DATATYPE"))},
                      .data_offset = keys.length(),
-                     .plaquette = keys.number<double>("PLAQUETTE"),
-                     .link_trace = keys.number<double>("LINK_TRACE")};
+                     .plaquette = stated_mean(keys, "PLAQUETTE"),
+                     .link_trace = stated_mean(keys, "LINK_TRACE"),
+                     .metadata = metadata_of(keys)};
   for (int mu = 0; mu < 4; ++mu) {
     const std::string key = text("DIMENSION_", mu + 1);
     header.extents[mu] = parse_number<int>(key, keys.value(key));
   }
-  if (const auto sum = keys.number<std::uint32_t>("CHECKSUM")) header.checksum = {*sum, 0};
+  if (keys.has("CHECKSUM")) {
+    header.checksum = {parse_number<std::uint32_t>("CHECKSUM", keys.value("CHECKSUM")), 0};
+  }
   return locate_links(file, header, byte_orders(floating_point));
 }
 
@@ -155,12 +150,10 @@ Framing frame_nersc(const GaugeHeader& header) {
       "BEGIN_HEADER\nHDR_VERSION = 1.0\nDATATYPE = 4D_SU3_GAUGE_3x3\nSTORAGE_FORMAT = 1.0\n";
   for (int mu = 0; mu < 4; ++mu)
     lines += text("DIMENSION_", mu + 1, " = ", header.extents[mu], '\n');
-  for (int mu = 0; mu < 4; ++mu) lines += text("BOUNDARY_", mu + 1, " = PERIODIC\n");
-  lines += text(std::setprecision(15), "LINK_TRACE = ", *header.link_trace,
-                "\nPLAQUETTE = ", *header.plaquette, '\n');
+  lines += text(std::setprecision(15), "LINK_TRACE = ", header.link_trace->value,
+                "\nPLAQUETTE = ", header.plaquette->value, '\n');
   lines += text("CHECKSUM = ", std::hex, std::setfill('0'), std::setw(8), (*header.checksum)[0]);
-  // Some readers insist on an ensemble and a sequence number.
-  lines += "\nENSEMBLE_ID = unknown\nSEQUENCE_NUMBER = 0\nCREATOR = Plaqos\n";
+  lines += '\n' + metadata_lines(header.metadata);
   return {text(lines, "FLOATING_POINT = IEEE", 8 * real_bytes(header.encoding.precision),
                "BIG\nEND_HEADER\n")};
 }

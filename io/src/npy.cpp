@@ -1,58 +1,31 @@
-#include <cmath>
-#include <plaqos/comm/detail/output_file.hpp>
-#include <plaqos/core/detail/precision.hpp>
-#include <plaqos/io/npy.hpp>
-
 #include <plaqos/fields/detail/assign_momenta.hpp>
 #include <plaqos/fields/detail/site_staging.hpp>
-#include "file_part.hpp"
-#include "npy_header.hpp"
+#include <plaqos/io/npy.hpp>
+
+#include "destination_state.hpp"
+#include "input_file.hpp"
+#include "npy_reader.hpp"
+#include "stored_links.hpp"
 
 namespace plaqos {
 namespace detail {
 namespace {
-
-using Numbers = std::span<std::complex<double>>;
-
-/// Moves a run of local sites of one source between a field and `numbers`.
-using Transfer = std::function<void(int source, int first_site, Numbers numbers)>;
-
-/// The axes of one source.
-struct SourceShape {
-  SourceShape(const Lattice& lattice, const Shape& site_axes) {
-    axes.assign(lattice.extents().rbegin(), lattice.extents().rend());
-    for (const std::int64_t length : site_axes) {
-      axes.push_back(length);
-      site_numbers *= static_cast<int>(length);
-    }
-  }
-
-  Shape with_sources(std::int64_t sources) const {
-    Shape all = axes;
-    all.insert(all.begin(), sources);
-    return all;
-  }
-
-  Shape axes;
-  int site_numbers = 1;
-};
 
 SourceShape shape_of(const Lattice& lattice, FermionKind kind) {
   if (kind == FermionKind::staggered) return {lattice, {3}};
   return {lattice, kind == FermionKind::wilson ? Shape{4, 3} : Shape{2, 4, 3}};
 }
 
-SourceShape shape_of(const MatrixField& field) { return {field.lattice(), {field.count(), 3, 3}}; }
-
-void write_array(const std::string& path, const Lattice& lattice, const Shape& axes, int sources,
+void write_array(Destination& destination, const Lattice& lattice, const Shape& axes, int sources,
                  int site_numbers, const Transfer& take) {
   const Communicator& comm = lattice.state().comm;
+  comm.require_shared("the shape of the field", {sources, site_numbers});
   const std::string header = npy_header_bytes(axes);
   const FilePart part = FilePart::of_sites(lattice.state().geometry, 16 * site_numbers);
   const auto offset = [&](int source, std::int64_t position) {
     return std::ssize(header) + (source * lattice.volume() + position) * part.record_bytes;
   };
-  OutputFile output(comm, path, offset(sources, 0));
+  OutputFile output = destination.state().open(comm, offset(sources, 0));
   comm.agree([&] {
     std::vector<std::complex<double>> buffer(part.piece_records() * site_numbers);
     for (int source = 0; source < sources; ++source) {
@@ -72,74 +45,19 @@ void write_array(const std::string& path, const Lattice& lattice, const Shape& a
   output.commit();
 }
 
-class ArrayReader {
- public:
-  ArrayReader(const std::string& path, const Lattice& lattice) : lattice_(lattice) {
-    lattice.state().comm.agree([&] {
-      file_.emplace(path, SharedFile::Access::read);
-      header_ = parse_npy_header(contents_of(*file_));
-    });
-  }
-
-  const Shape& axes() const { return header_.shape; }
-
-  void read(int sources, int site_numbers, const Transfer& give) const {
-    const int step = real_bytes(header_.precision);
-    const FilePart part = FilePart::of_sites(lattice_.state().geometry, 2 * step * site_numbers);
-    lattice_.state().comm.agree([&] {
-      std::vector<std::byte> bytes(part.bytes(part.piece_records()));
-      std::vector<std::complex<double>> buffer(part.piece_records() * site_numbers);
-      for (int source = 0; source < sources; ++source) {
-        part.for_each_piece([&](int first, int sites) {
-          part.for_each_run(first, std::span(bytes).first(part.bytes(sites)),
-                            [&](auto position, auto run) {
-                              const std::int64_t record = source * lattice_.volume() + position;
-                              file_->read(header_.data_offset + record * part.record_bytes, run);
-                            });
-          const Numbers numbers = Numbers(buffer).first(sites * site_numbers);
-          for (std::size_t i = 0; i < numbers.size(); ++i) {
-            numbers[i] = {finite_real(&bytes[2 * i * step]),
-                          finite_real(&bytes[(2 * i + 1) * step])};
-          }
-          give(source, first, numbers);
-        });
-      }
-    });
-  }
-
- private:
-  double finite_real(const std::byte* bytes) const {
-    const double value = load_real(bytes, header_.precision, header_.byte_order);
-    require(std::isfinite(value), "it holds a NaN or an infinity");
-    return value;
-  }
-
-  Lattice lattice_;
-  std::optional<SharedFile> file_;
-  NpyHeader header_{};
-};
-
-void write_npy_matrices(const std::string& path, const MatrixField& field) {
-  const SourceShape shape = shape_of(field);
-  naming_file("write", path, [&] {
+void write_matrices(Destination& destination, const MatrixField& field) {
+  const SourceShape shape(field.lattice(), {4, 3, 3});
+  naming_file("write", destination.path(), [&] {
     write_array(
-        path, field.lattice(), shape.axes, 1, shape.site_numbers,
+        destination, field.lattice(), shape.axes, 1, shape.site_numbers,
         [&](int /*source*/, int first, Numbers numbers) { field.export_sites(first, numbers); });
   });
 }
 
-void read_npy_matrices(const std::string& path, const MatrixField& field) {
-  const SourceShape shape = shape_of(field);
-  naming_file("read", path, [&] {
-    const ArrayReader array(path, field.lattice());
-    field.lattice().state().comm.agree([&] {
-      require(array.axes() == shape.axes, "its shape is ", tuple_text(array.axes()),
-              ", but [t][z][y][x][mu][row][column] on this lattice is ", tuple_text(shape.axes));
-    });
-    array.read(1, shape.site_numbers, [&](int /*source*/, int first, Numbers numbers) {
-      field.import_sites(first, numbers);
-    });
-  });
+template <class Field>
+void write_replacing(const std::string& path, const Field& field) {
+  Destination destination = replacing(path, field.lattice());
+  write_npy(destination, field);
 }
 
 }  // namespace
@@ -147,55 +65,78 @@ void read_npy_matrices(const std::string& path, const MatrixField& field) {
 
 using namespace detail;
 
-void write_npy(const std::string& path, const FermionField& field) {
+void write_npy(Destination& destination, const FermionField& field) {
   const SourceShape shape = shape_of(field.lattice(), field.shape().kind);
   const int sources = field.shape().sources;
-  naming_file("write", path, [&] {
-    write_array(path, field.lattice(), shape.with_sources(sources), sources, shape.site_numbers,
-                [&](int source, int first, Numbers numbers) {
+  naming_file("write", destination.path(), [&] {
+    write_array(destination, field.lattice(), shape.with_sources(sources), sources,
+                shape.site_numbers, [&](int source, int first, Numbers numbers) {
                   export_vectors(field.span(), source, first, numbers);
                 });
   });
 }
 
-void write_npy(const std::string& path, const GaugeField& gauge) {
-  write_npy_matrices(path, gauge.links());
+void write_npy(Destination& destination, const GaugeField& gauge) {
+  write_matrices(destination, gauge.links());
 }
 
+void write_npy(Destination& destination, const MomentumField& momenta) {
+  write_matrices(destination, momenta.matrices());
+}
+
+void write_npy(const std::string& path, const FermionField& field) { write_replacing(path, field); }
+void write_npy(const std::string& path, const GaugeField& gauge) { write_replacing(path, gauge); }
 void write_npy(const std::string& path, const MomentumField& momenta) {
-  write_npy_matrices(path, momenta.matrices());
+  write_replacing(path, momenta);
+}
+
+std::int64_t npy_file_bytes(const Lattice& lattice, const FieldShape& shape) {
+  const SourceShape source = shape_of(lattice, shape.kind);
+  return std::ssize(npy_header_bytes(source.with_sources(shape.sources))) +
+         16 * lattice.volume() * source.site_numbers * shape.sources;
 }
 
 FermionField read_npy_fermions(const std::string& path, const Lattice& lattice, FermionKind kind) {
-  const SourceShape shape = shape_of(lattice, kind);
+  const Communicator& comm = lattice.state().comm;
+  const InputFile input(comm, path);
   return naming_file("read", path, [&] {
-    const ArrayReader array(path, lattice);
-    const Shape& axes = array.axes();
+    comm.require_shared("the kind of field", {kind});
+    const SourceShape shape = shape_of(lattice, kind);
+    const NpyReader array(input.file(), lattice);
+    const Shape& axes = array.header().shape;
     const int sources = axes.size() > shape.axes.size() ? static_cast<int>(axes[0]) : 1;
-    lattice.state().comm.agree([&] {
-      require(axes == shape.axes || axes == shape.with_sources(sources), "its shape is ",
-              tuple_text(axes), ", but a field on this lattice is ", tuple_text(shape.axes),
-              ", with t first and x fourth, after an optional axis of sources");
-    });
+    require(axes == shape.axes || axes == shape.with_sources(sources), "its shape is ",
+            tuple_text(axes), ", but a field on this lattice is ", tuple_text(shape.axes),
+            ", with t first and x fourth, after an optional axis of sources");
     FermionField field(lattice, {.kind = kind, .sources = sources});
-    array.read(sources, shape.site_numbers, [&](int source, int first, Numbers numbers) {
+    array.read(sources, shape, [&](int source, int first, Numbers numbers) {
       import_vectors(field.span(), source, first, numbers);
     });
     return field;
   });
 }
 
-GaugeField read_npy_gauge(const std::string& path, const Lattice& lattice) {
-  const MatrixField links(lattice, "gauge field");
-  read_npy_matrices(path, links);
-  return GaugeField(links);
+GaugeField read_npy_gauge(const std::string& path, const Lattice& lattice, ReadLinks links) {
+  const Communicator& comm = lattice.state().comm;
+  const InputFile input(comm, path);
+  return naming_file("read", path, [&] {
+    comm.require_shared("the read options", {links});
+    const NpyReader array(input.file(), lattice);
+    const GaugeHeader header{.format = GaugeFormat::npy,
+                             .encoding = {array.header().precision, array.header().byte_order}};
+    return StoredLinks(input.file(), header, lattice, {.links = links}).accept().gauge;
+  });
 }
 
 MomentumField read_npy_momenta(const std::string& path, const Lattice& lattice) {
-  const GaugeField matrices = read_npy_gauge(path, lattice);
-  MomentumField momenta(lattice);
-  naming_file("read", path, [&] { assign_momenta(momenta, matrices.links()); });
-  return momenta;
+  const InputFile input(lattice.state().comm, path);
+  return naming_file("read", path, [&] {
+    const MatrixField matrices(lattice, "momenta of a file");
+    NpyReader(input.file(), lattice).read(matrices);
+    MomentumField momenta(lattice);
+    assign_momenta(momenta, matrices);
+    return momenta;
+  });
 }
 
 }  // namespace plaqos

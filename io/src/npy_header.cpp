@@ -44,10 +44,12 @@ void require_size(const NpyHeader& header, std::int64_t bytes) {
 
 }  // namespace
 
+bool is_npy(std::string_view start) { return start.starts_with(magic); }
+
 NpyHeader parse_npy_header(const FileBytes& file) {
   require(file.size > 0, "it is empty");
   std::string start = file.at(0, 12);
-  require(start.starts_with(magic), "it is not a .npy file, such as numpy.save writes");
+  require(is_npy(start), "it is not a .npy file, such as numpy.save writes");
   require(start.size() == 12, "it is truncated inside its .npy header");
   const int version = static_cast<unsigned char>(start[6]);
   require(version >= 1 && version <= 3, "its .npy version is ", version, ", not 1, 2 or 3");
@@ -65,11 +67,13 @@ NpyHeader parse_npy_header(const FileBytes& file) {
   std::erase(type, '\'');
   require(type == "<c16" || type == ">c16" || type == "<c8" || type == ">c8", "its dtype is ",
           shown(type), ", not complex128 or complex64; save array.astype(complex)");
-  require(value_of(dictionary, "fortran_order") == "False",
-          "it is not in C order; save numpy.ascontiguousarray(array)");
+  const std::string_view is_fortran = value_of(dictionary, "fortran_order");
+  require(is_fortran == "False" || is_fortran == "True", "its fortran_order is ", shown(is_fortran),
+          ", not True or False");
   NpyHeader header{parse_shape(value_of(dictionary, "shape")),
                    type.ends_with("c16") ? Precision::float64 : Precision::float32,
-                   type[0] == '<' ? std::endian::little : std::endian::big, first + length};
+                   type[0] == '<' ? std::endian::little : std::endian::big, first + length,
+                   is_fortran == "True" ? AxisOrder::fortran : AxisOrder::c};
   require_size(header, file.size - header.data_offset);
   return header;
 }

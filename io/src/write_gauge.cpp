@@ -1,10 +1,12 @@
 #include <limits>
 #include <plaqos/comm/detail/lattice_state.hpp>
-#include <plaqos/comm/detail/output_file.hpp>
-
+#include <plaqos/comm/detail/rank_grid.hpp>
 #include <plaqos/fields/detail/gauge_means.hpp>
+
 #include "checksum.hpp"
+#include "destination_state.hpp"
 #include "link_codec.hpp"
+#include "same_on_ranks.hpp"
 
 namespace plaqos {
 namespace detail {
@@ -25,31 +27,67 @@ LinkEncoding encoding_for(const WriteOptions& options) {
     require(precision == float64, "openQCD's format holds 64 bits, not 32");
     return {precision, std::endian::little, 3, LinkOrder::odd_sites};
   }
+  if (format == GaugeFormat::npy) {
+    require(precision == float64, "a .npy file is written with 64 bits, not 32");
+    return {precision, std::endian::native};
+  }
   return {precision, std::endian::big};
+}
+
+std::vector<std::string> texts_of(const GaugeMetadata& metadata) {
+  std::vector texts{metadata.ensemble, metadata.lfn, metadata.ensemble_label, metadata.date,
+                    metadata.trajectory ? text(*metadata.trajectory) : ""};
+  texts.insert(texts.end(), metadata.boundaries.begin(), metadata.boundaries.end());
+  return texts;
+}
+
+/// All that does not depend on the links.
+GaugeHeader blank_header(const Coordinates& extents, const WriteOptions& options) {
+  // Escaped, all texts together still fit a header that can be read.
+  constexpr std::size_t most_text_bytes = 1 << 14;
+  for (const std::string& words : texts_of(options.metadata)) {
+    require(words.size() <= most_text_bytes, "the metadata text ", shown(words), " has ",
+            words.size(), " bytes; the limit is ", most_text_bytes);
+  }
+  GaugeHeader header{.format = options.format,
+                     .encoding = encoding_for(options),
+                     .extents = extents,
+                     .metadata = options.metadata};
+  if (defines_checksum(header.format)) header.checksum.emplace();
+  if (header.format == GaugeFormat::openqcd || header.format == GaugeFormat::nersc) {
+    header.plaquette = header.link_trace = StatedMean{};
+  }
+  return header;
 }
 
 /// All but the value of the checksum.
 GaugeHeader header_for(const MatrixField& links, const WriteOptions& options) {
-  GaugeHeader header{options.format, encoding_for(options), links.lattice().extents()};
-  const Precision precision = header.encoding.precision;
+  GaugeHeader header = blank_header(links.lattice().extents(), options);
   require(require_finite(links, "the links").largest_element <= std::numeric_limits<float>::max(),
           "the links hold a number beyond the range of 32 bits");
-  if (header.format != GaugeFormat::openqcd) header.checksum.emplace();
-  if (header.format == GaugeFormat::openqcd || header.format == GaugeFormat::nersc) {
-    header.plaquette = mean_plaquette(links, precision);
-    header.link_trace = mean_link_trace(links, precision);
+  if (header.plaquette) {
+    header.plaquette->value = mean_plaquette(links, header.encoding.precision);
+    header.link_trace->value = mean_link_trace(links, header.encoding.precision);
+  }
+  std::string& time_keyword = header.metadata.boundaries[3];
+  if (header.format == GaugeFormat::nersc && time_keyword.empty() && find_pattern(links).is_open) {
+    time_keyword = "OPEN";
   }
   header.data_offset = std::ssize(frame(header).before);
   return header;
 }
 
-void write_links(const std::string& path, const MatrixField& links, const WriteOptions& options) {
+void write_links(DestinationState& destination, const MatrixField& links,
+                 const WriteOptions& options) {
   const Communicator& comm = links.lattice().state().comm;
   comm.require_shared("the format and precision", {options.format, options.precision.has_value(),
                                                    options.precision.value_or(Precision::float64)});
+  for (const std::string& words : texts_of(options.metadata)) {
+    require_same_text(comm, "the metadata", words);
+  }
   GaugeHeader header = header_for(links, options);
   const std::int64_t data_end = header.data_offset + header.data_bytes();
-  OutputFile output(comm, path, data_end + std::ssize(frame(header).after));
+  OutputFile output = destination.open(comm, data_end + std::ssize(frame(header).after));
 
   const LinkCodec codec(links, header.encoding, SharedFile::Access::write);
   const FilePart& part = codec.part();
@@ -81,13 +119,23 @@ void write_links(const std::string& path, const MatrixField& links, const WriteO
 
 using namespace detail;
 
-void write_gauge(const std::string& path, const GaugeField& gauge, const WriteOptions& options) {
-  naming_file("write", path, [&] { write_links(path, gauge.links(), options); });
+void write_gauge(Destination& destination, const GaugeField& gauge, const WriteOptions& options) {
+  naming_file("write", destination.path(),
+              [&] { write_links(destination.state(), gauge.links(), options); });
 }
 
-void require_writable(const std::string& path, MPI_Comm comm) {
-  const Communicator ranks(comm);
-  naming_file("write", path, [&] { const OutputFile trial(ranks, path, 0); });
+void write_gauge(const std::string& path, const GaugeField& gauge, const WriteOptions& options) {
+  Destination destination = replacing(path, gauge.lattice());
+  write_gauge(destination, gauge, options);
+}
+
+std::int64_t gauge_file_bytes(const Coordinates& extents, const WriteOptions& options) {
+  constexpr int room_for_digits = 64;  // of a plaquette and a link trace in text
+  check_extents(extents);
+  const GaugeHeader header = blank_header(extents, options);
+  const Framing framing = frame(header);
+  return std::ssize(framing.before) + header.data_bytes() + std::ssize(framing.after) +
+         (header.format == GaugeFormat::nersc ? room_for_digits : 0);
 }
 
 }  // namespace plaqos

@@ -64,11 +64,12 @@ template <class Real>
 struct PlaquetteTerms {
   HaloBox box;
   RoundedLinks<Real> u;
+  int directions = 4;
 
   PLAQOS_INLINE std::array<double, 3> operator()(int /*segment*/, int lexicographic) const {
     const int site = box.site(lexicographic);
     double sum = 0;
-    for (int mu = 1; mu < 4; ++mu) {
+    for (int mu = 1; mu < directions; ++mu) {
       const int ahead = site + box.steps(lexicographic, mu).up;
       for (int nu = 0; nu < mu; ++nu) {
         const Matrix lower = u(mu, site) * u(nu, ahead);
@@ -92,13 +93,14 @@ struct LinkTraceTerms {
   }
 };
 
-template <template <class> class Terms>
-double mean_over_sites(const char* label, const MatrixField& links, Precision precision) {
+template <template <class> class Terms, class... More>
+double mean_over_sites(const char* label, const MatrixField& links, Precision precision,
+                       More... more) {
   const HaloBox box = halo_box(links);
   const Lattice& lattice = links.lattice();
   const std::array<double, 3> sums = with_real(precision, [&]<class Real>() {
     return reduce<Combine::sum, 3>(lattice.state(), label, box.geometry.volume,
-                                   Terms<Real>{box, {links}});
+                                   Terms<Real>{box, {links}, more...});
   });
   return (sums[0] + (sums[1] + sums[2])) / static_cast<double>(lattice.volume());
 }
@@ -150,6 +152,13 @@ void reunitarise(GaugeField& gauge) {
 
 double plaquette(const GaugeField& gauge) {
   return mean_plaquette(gauge.links(), Precision::float64);
+}
+
+double spatial_plaquette(const GaugeField& gauge) {
+  gauge.links().refresh_halo();
+  return mean_over_sites<PlaquetteTerms>("plaqos::plaquette", gauge.links(), Precision::float64,
+                                         3) /
+         9;
 }
 
 double link_trace(const GaugeField& gauge) {

@@ -4,6 +4,8 @@
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/fields/detail/matrix_access.hpp>
 
+#include "examine_link.hpp"
+
 namespace plaqos::detail {
 namespace {
 
@@ -66,15 +68,12 @@ struct LinkFinder {
   }
 };
 
-/// 1 / sqrt(1 + x), to rounding for |x| up to `su3_tolerance`, and without a slow division.
-PLAQOS_INLINE double inverse_root(double x) { return 1 + x * (-0.5 + x * (0.375 - 0.3125 * x)); }
-
 template <class Real>
 struct DecodeLinks {
   LinkFinder finder;
   Matrices<double> links;
   const BitsOf<Real>* piece;
-  LinkCodec::Projection projection;
+  Projection projection;
 
   PLAQOS_INLINE ColourVector<double> row(const BitsOf<Real>* words) const {
     const std::endian order = finder.encoding.byte_order;
@@ -87,24 +86,15 @@ struct DecodeLinks {
     return v;
   }
 
-  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int link) const {
+  PLAQOS_INLINE std::array<double, 2> operator()(int /*segment*/, int link) const {
     const LinkFinder::Place place = finder(link);
-    if (!place.is_local) return {0};
+    if (!place.is_local) return {};
     const BitsOf<Real>* words = piece + 6 * finder.encoding.rows * link;
-    const ColourVector<double> a = row(words), b = row(words + 6), cross = third_row(a, b);
-    const ColourVector<double> c = finder.encoding.rows == 3 ? row(words + 12) : cross;
-    const double a_excess = norm2(a) - 1, b_excess = norm2(b) - 1;
-    const Complex<double> overlap = dot(a, b);
-    Matrix u{{a, b, c}};
-    if (projection == LinkCodec::Projection::su3) {
-      // Gram-Schmidt as in `reunitarised`, from the products that the error needs anyway.
-      const double a_scale = inverse_root(a_excess), a_weight = a_scale * a_scale;
-      const double b_scale = inverse_root(b_excess - a_weight * norm2(overlap));
-      u = {{a_scale * a, b_scale * multiply_add(-a_weight * overlap, a, b),
-            a_scale * b_scale * cross}};
-    }
+    const ColourVector<double> a = row(words), b = row(words + 6);
+    Matrix u{{a, b, finder.encoding.rows == 3 ? row(words + 12) : third_row(a, b)}};
+    const std::array<double, 2> errors = examine(u, projection);
     links.store(place.mu, place.site, u);
-    return {a_excess * a_excess + b_excess * b_excess + norm2(overlap) + norm2(c - cross)};
+    return errors;
   }
 };
 
@@ -145,20 +135,20 @@ LinkCodec::LinkCodec(const MatrixField& links, const LinkEncoding& encoding, Acc
   lattice.workspace<PartialResults>();  // making it is collective, and `decode` must not be
 }
 
-double LinkCodec::decode(int first_record, int records, Projection projection) const {
+Su3Errors LinkCodec::decode(int first_record, int records, Projection projection) const {
   const LatticeState& lattice = links_.lattice().state();
   if (runs_on_gpu()) {
     copy_bytes(lattice.queue, device_.data(), Memory::device, host_.data(), Memory::pinned,
                part_.bytes(records));
   }
   const LinkFinder finder{halo_box(links_), encoding_, part_, first_record};
-  double worst = 0;
+  std::array<double, 2> worst{};
   with_real(encoding_.precision, [&]<class Real>() {
-    reduce_locally<Combine::max, 1>(
+    reduce_locally<Combine::max, 2>(
         lattice, "plaqos::decode_links", records * encoding_.record_links(),
-        DecodeLinks<Real>{finder, links_, device_.data<BitsOf<Real>>(), projection}, {&worst, 1});
+        DecodeLinks<Real>{finder, links_, device_.data<BitsOf<Real>>(), projection}, worst);
   });
-  return std::sqrt(worst);
+  return {std::sqrt(worst[0]), std::sqrt(worst[1])};
 }
 
 void LinkCodec::encode(int first_record, int records) const {

@@ -46,6 +46,9 @@ void reunitarise(GaugeField& gauge);
 /// The mean of Re tr U_p / 3 over all plaquettes: 1 on a unit field.
 double plaquette(const GaugeField& gauge);
 
+/// The same over the plaquettes with no side in time.
+double spatial_plaquette(const GaugeField& gauge);
+
 /// The mean of Re tr U / 3 over all links.
 double link_trace(const GaugeField& gauge);
 

@@ -2,24 +2,59 @@
 
 #include <functional>
 #include <plaqos/fields/gauge_field.hpp>
+#include <plaqos/io/destination.hpp>
 #include <string>
 #include <string_view>
 
-// Each rank reads and writes its own part of a file, so all of them must see it under one name.
+// Each rank reads and writes its own part of a file, so all of them need to see it under one name.
+// Names, options or files that differ between ranks are refused.
 
 namespace plaqos {
 
-enum class GaugeFormat { milc, nersc, ildg, scidac, openqcd, ddalphaamg };
+enum class GaugeFormat { milc, nersc, ildg, scidac, openqcd, ddalphaamg, npy };
 
 /// The enumerator's name.
 std::string_view format_name(GaugeFormat format);
 
 enum class ReadLinks {
   /// Links stored in 32 bits or as two rows are reunitarised in double precision, as MILC does.
-  /// A file with a link beyond `su3_tolerance` is refused.
+  /// A file with a link beyond `su3_tolerance` is refused, open boundaries and `LinkSigns` aside.
   su3,
-  /// The file's numbers, whatever they are. A missing third row is conj(row 0 × row 1).
+  /// The file's numbers, in SU(3) or not, and changed only as `ReadSigns` says. A missing third row
+  /// is conj(row 0 × row 1).
   as_stored
+};
+
+/// Factors of -1 that some programs fold into the links that they write.
+struct LinkSigns {
+  /// For each direction: the links that leave its last slice are negated.
+  std::array<bool, 4> antiperiodic{};
+  /// Each link is multiplied by MILC's eta_mu(x).
+  bool staggered_phases = false;
+
+  bool operator==(const LinkSigns&) const = default;
+};
+
+enum class ReadSigns {
+  /// Operators add their own signs. Negated SU(3) links that fit no `LinkSigns` are refused.
+  take_out,
+  keep
+};
+
+/// What a header says about where a configuration comes from. An empty text is not stated. Texts
+/// may hold any bytes, up to 16 KiB each.
+struct GaugeMetadata {
+  std::string ensemble{};
+  std::optional<std::int64_t> trajectory{};
+  /// ILDG's logical file name.
+  std::string lfn{};
+  std::string ensemble_label{};
+  /// When the configuration was made, in any form.
+  std::string date{};
+  /// NERSC's keywords, such as PERIODIC. They change no link and no operator.
+  std::array<std::string, 4> boundaries{};
+
+  bool operator==(const GaugeMetadata&) const = default;
 };
 
 /// What to do when the data contradict the checksum, plaquette or link trace that a file states.
@@ -39,6 +74,7 @@ struct ReadOptions {
   OnMismatch on_mismatch = OnMismatch::refuse;
   ReadLinks links = ReadLinks::su3;
   FileProgress progress{};
+  ReadSigns signs = ReadSigns::take_out;
 };
 
 struct GaugeFileInfo {
@@ -50,7 +86,15 @@ struct GaugeFileInfo {
   std::optional<bool> plaquette_ok;
   /// The most by which a stored link misses SU(3): the root of the summed squares of what its first
   /// two rows lack in being orthonormal, and its third in being their conjugate cross product.
+  /// Zero and negated links count too.
   double su3_error;
+  /// The time links of the last slice are exactly zero, and no other link is.
+  bool open_boundaries = false;
+  /// Those that the stored links carry.
+  LinkSigns signs{};
+  /// Of the data as read, in hexadecimal; empty if the format defines none.
+  std::string checksum{};
+  GaugeMetadata metadata{};
 };
 
 struct GaugeFile {
@@ -70,18 +114,23 @@ GaugeFile read_gauge_file(const std::string& path, MPI_Comm comm = MPI_COMM_WORL
 struct WriteOptions {
   /// Any but `ddalphaamg`.
   GaugeFormat format = GaugeFormat::ildg;
-  /// If absent, the most that the format holds. MILC's holds only float32, openQCD's only float64.
+  /// If absent, the most that the format holds. MILC's holds only float32, openQCD's and
+  /// `npy` only float64.
   std::optional<Precision> precision{};
   FileProgress progress{};
+  /// NERSC, ILDG and SciDAC headers hold all of it, MILC's only the date, and the others none.
+  GaugeMetadata metadata{};
 };
 
-/// Writes the links as they are; the bytes do not depend on the rank grid. An old file at `path`
-/// stays whole until the new one is complete. Throws if a link is not finite.
+/// Writes the links as they are; the bytes depend on neither the rank grid nor the clock. An old
+/// file at `path` stays whole until the new one is complete. Throws if a link is not finite.
 void write_gauge(const std::string& path, const GaugeField& gauge,
                  const WriteOptions& options = {});
+void write_gauge(Destination& destination, const GaugeField& gauge,
+                 const WriteOptions& options = {});
 
-/// Throws what a write to `path` would throw for its name or permissions, and changes nothing: for
-/// use before long work.
-void require_writable(const std::string& path, MPI_Comm comm = MPI_COMM_WORLD);
+/// Room enough for what `write_gauge` writes, for `Destination::reserve`. Local. Throws if no file
+/// can be written with these options.
+std::int64_t gauge_file_bytes(const Coordinates& extents, const WriteOptions& options = {});
 
 }  // namespace plaqos

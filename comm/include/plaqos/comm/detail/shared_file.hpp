@@ -20,6 +20,10 @@ class SharedFile {
 
   std::int64_t size() const;
 
+  /// The file's inode and time of last change: equal on ranks that share the file, and almost never
+  /// for copies of it.
+  const std::string& identity() const { return identity_; }
+
   /// These move all of `bytes`, which are fewer than 2^31, or throw.
   void read(std::int64_t offset, std::span<std::byte> bytes) const;
   void write(std::int64_t offset, std::span<const std::byte> bytes) const;
@@ -29,6 +33,7 @@ class SharedFile {
 
  private:
   MPI_File handle_ = MPI_FILE_NULL;
+  std::string identity_;
 };
 
 enum class Fold { add, exclusive_or };

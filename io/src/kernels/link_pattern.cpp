@@ -1,0 +1,107 @@
+#include <plaqos/fields/detail/each_link.hpp>
+
+#include "examine_link.hpp"
+
+namespace plaqos::detail {
+namespace {
+
+using Matrix = ColourMatrix<double>;
+
+PLAQOS_INLINE Coordinates global_site(const HaloBox& box, int lexicographic) {
+  return box.geometry.to_global(box.geometry.coordinates(lexicographic));
+}
+
+PLAQOS_INLINE bool leaves_last_slice(const HaloBox& box, const Coordinates& x, int mu) {
+  return x[mu] == box.geometry.global_extent[mu] - 1;
+}
+
+PLAQOS_INLINE bool negates(const LinkSigns& signs, const HaloBox& box, const Coordinates& x,
+                           int mu) {
+  return (signs.antiperiodic[mu] && leaves_last_slice(box, x, mu)) !=
+         (signs.staggered_phases && staggered_sign(x, mu) < 0);
+}
+
+struct ExamineLink {
+  Matrices<double> links;
+  Projection projection;
+
+  PLAQOS_INLINE std::array<double, 2> operator()(const HaloBox& box, int lexicographic,
+                                                 int mu) const {
+    Matrix u = links(mu, box.site(lexicographic));
+    const std::array<double, 2> errors = examine(u, projection);
+    links.store(mu, box.site(lexicographic), u);
+    return errors;
+  }
+};
+
+/// Each part of `LinkSigns` has a link that no other part negates. Those that are negated add a
+/// bit: mu for the last link along the axis mu, and 4 for the x link at (0, 0, 0, 1).
+struct ProbeSigns {
+  Matrices<double> links;
+
+  PLAQOS_INLINE std::array<double, 1> operator()(const HaloBox& box, int lexicographic,
+                                                 int mu) const {
+    const Coordinates x = global_site(box, lexicographic);
+    const int distance = x[0] + x[1] + x[2] + x[3];
+    const bool ends_axis = distance == x[mu] && leaves_last_slice(box, x, mu);
+    const bool shows_phase = mu == 0 && distance == 1 && x[3] == 1;
+    if (!ends_axis && !shows_phase) return {0};
+    const bool is_negated = determinant(links(mu, box.site(lexicographic))).re < 0;
+    return {is_negated ? static_cast<double>(1 << (ends_axis ? mu : 4)) : 0.0};
+  }
+};
+
+/// Links that are zero, zero on the boundary in time, negated, and not as `signs` say.
+struct CountLinks {
+  Matrices<double> links;
+  LinkSigns signs;
+
+  PLAQOS_INLINE std::array<double, 4> operator()(const HaloBox& box, int lexicographic,
+                                                 int mu) const {
+    const Coordinates x = global_site(box, lexicographic);
+    const Matrix u = links(mu, box.site(lexicographic));
+    if (is_zero_link(u)) return {1, mu == 3 && leaves_last_slice(box, x, mu) ? 1.0 : 0.0, 0, 0};
+    const bool is_negated = determinant(u).re < 0;
+    return {0, 0, is_negated ? 1.0 : 0.0, is_negated != negates(signs, box, x, mu) ? 1.0 : 0.0};
+  }
+};
+
+struct NegateRows {
+  Matrices<double> links;
+  LinkSigns signs;
+  Rows rows;
+
+  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
+    if (!negates(signs, box, global_site(box, lexicographic), mu)) return;
+    const Matrix u = links(mu, box.site(lexicographic));
+    const double upper = rows == Rows::third ? 1 : -1, lower = rows == Rows::first_two ? 1 : -1;
+    links.store(mu, box.site(lexicographic), {{upper * u[0], upper * u[1], lower * u[2]}});
+  }
+};
+
+}  // namespace
+
+Su3Errors examine_links(const MatrixField& links, Projection projection) {
+  const std::array<double, 2> worst = reduce_links<Combine::max, 2>(
+      "plaqos::examine_links", links.lattice(), ExamineLink{links, projection});
+  return {std::sqrt(worst[0]), std::sqrt(worst[1])};
+}
+
+LinkPattern find_pattern(const MatrixField& links) {
+  const Lattice& lattice = links.lattice();
+  const LinkSigns signs = signs_of_bits(static_cast<int>(
+      reduce_links<Combine::sum, 1>("plaqos::probe_signs", lattice, ProbeSigns{links})[0]));
+  const auto [zero, zero_on_boundary, negated, misfits] =
+      reduce_links<Combine::sum, 4>("plaqos::count_links", lattice, CountLinks{links, signs});
+  const std::int64_t slice_sites = lattice.volume() / lattice.extents()[3];
+  return {static_cast<std::int64_t>(zero), static_cast<std::int64_t>(negated),
+          zero == zero_on_boundary && zero == static_cast<double>(slice_sites),
+          misfits == 0 ? std::optional(signs) : std::nullopt};
+}
+
+void negate(const MatrixField& links, const LinkSigns& signs, Rows rows) {
+  if (signs == LinkSigns{}) return;
+  for_each_link("plaqos::negate_links", links.lattice(), NegateRows{links, signs, rows});
+}
+
+}  // namespace plaqos::detail
