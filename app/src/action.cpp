@@ -4,6 +4,7 @@ namespace plaqos::app {
 namespace {
 
 constexpr double default_mass = 0.05;
+constexpr double largest = 1e6;
 
 const std::vector<std::pair<std::string, BoundaryPhases>> time_boundaries{
     {"antiperiodic", antiperiodic_time}, {"periodic", periodic_time}};
@@ -17,18 +18,28 @@ Argument TimeBoundary::argument() {
 
 BoundaryPhases TimeBoundary::phases() const { return chosen(time_boundaries, name_); }
 
+void TimeBoundary::record(Report& report) const {
+  report.input("time_bc", chosen_name(time_boundaries, name_));
+}
+
 std::vector<Argument> Action::arguments() {
-  return {{"--action",
-           &action_,
-           "The Dirac operator (default: hisq)",
-           {"hisq", "staggered", "wilson", "clover", "twisted-clover"}},
-          {"--mass", &mass_, "m in M = 2m + D, for hisq and staggered (default: 0.05)"},
-          {"--naik-epsilon", &naik_epsilon_, "Correction to the Naik term, for hisq (default: 0)"},
-          {"--kappa", &kappa_, "1/(2 kappa) = 4 + m0; wilson, clover and twisted-clover need it"},
-          {"--csw", &csw_, "Weight of the clover term; clover and twisted-clover need it"},
-          {"--mu", &mu_, "Twisted mass, as in + i mu gamma_5; twisted-clover needs it"},
-          {"--epsilon", &epsilon_, "Makes twisted-clover a doublet with this mass splitting"},
-          boundary_.argument()};
+  return {
+      {"--action",
+       &action_,
+       "The Dirac operator (default: hisq)",
+       {"hisq", "staggered", "wilson", "clover", "twisted-clover"}},
+      {"--mass", &mass_, "m in M = 2m + D, for hisq and staggered (default: 0.05)"},
+      {"--naik-epsilon", &naik_epsilon_, "Correction to the Naik term, for hisq (default: 0)"},
+      Argument{"--kappa", &kappa_,
+               "1/(2 kappa) = 4 + m0; wilson, clover and twisted-clover need it"}
+          .within(1 / largest, largest),
+      Argument{"--csw", &csw_, "Weight of the clover term; clover and twisted-clover need it"}
+          .within(-largest, largest),
+      Argument{"--mu", &mu_, "Twisted mass, as in + i mu gamma_5; twisted-clover needs it"}.within(
+          -largest, largest),
+      Argument{"--epsilon", &epsilon_, "Makes twisted-clover a doublet with this mass splitting"}
+          .within(-largest, largest),
+      boundary_.argument()};
 }
 
 void Action::check() const {
@@ -70,6 +81,22 @@ DiracOperator Action::build(const GaugeField& gauge) const {
   if (name() == "staggered") return Staggered(gauge, {.mass = mass, .boundary = boundary});
   return Hisq(gauge,
               {.mass = mass, .naik_epsilon = naik_epsilon_.value_or(0), .boundary = boundary});
+}
+
+FermionKind Action::kind() const {
+  if (!kappa_) return FermionKind::staggered;
+  return epsilon_ ? FermionKind::wilson_doublet : FermionKind::wilson;
+}
+
+void Action::record(Report& report) const {
+  report.input("action", name());
+  if (!kappa_) report.input("mass", mass_.value_or(default_mass));
+  if (name() == "hisq") report.input("naik_epsilon", naik_epsilon_.value_or(0));
+  for (const auto& [key, value] :
+       {std::pair{"kappa", kappa_}, {"csw", csw_}, {"mu", mu_}, {"epsilon", epsilon_}}) {
+    if (value) report.input(key, *value);
+  }
+  boundary_.record(report);
 }
 
 }  // namespace plaqos::app

@@ -9,6 +9,7 @@ class TimeBoundary {
  public:
   Argument argument();
   BoundaryPhases phases() const;
+  void record(Report& report) const;
 
  private:
   std::optional<std::string> name_;
@@ -22,6 +23,9 @@ class Action {
   /// Throws if a flag is missing, or is one that the action does not use.
   void check() const;
   DiracOperator build(const GaugeField& gauge) const;
+  /// That of the operator's fields.
+  FermionKind kind() const;
+  void record(Report& report) const;
 
  private:
   std::string name() const { return action_.value_or("hisq"); }

@@ -1,29 +1,43 @@
 #pragma once
 
-#include <functional>
+#include <cctype>
+#include <cmath>
 #include <optional>
 #include <plaqos/plaqos.hpp>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "log.hpp"
 #include "report.hpp"
 
 namespace plaqos::app {
 
 enum class Need { optional, required };
 
+/// For each number of an argument, so that a wrong one is refused before any file is read.
+struct Range {
+  double least = -HUGE_VAL, most = HUGE_VAL;
+};
+
 /// A flag, or a positional argument if its name has no dash. Its target stays empty unless it is
 /// given. Numbers must be finite, and a list has commas between them.
 struct Argument {
-  using Target = std::variant<bool*, std::optional<int>*, std::optional<std::uint64_t>*,
-                              std::optional<double>*, std::optional<std::string>*,
-                              std::optional<Coordinates>*, std::vector<int>*, std::vector<double>*>;
+  using Target =
+      std::variant<bool*, std::optional<int>*, std::optional<std::uint64_t>*,
+                   std::optional<double>*, std::optional<std::string>*, std::optional<Coordinates>*,
+                   std::vector<int>*, std::vector<double>*, std::vector<std::string>*>;
   std::string name;
   Target target;
   std::string help;
   std::vector<std::string> choices{};
   Need need = Need::optional;
+  Range range{};
+
+  Argument within(double least, double most) && {
+    range = {least, most};
+    return std::move(*this);
+  }
 };
 
 inline std::vector<Argument> joined(std::initializer_list<std::vector<Argument>> lists) {
@@ -32,7 +46,14 @@ inline std::vector<Argument> joined(std::initializer_list<std::vector<Argument>>
   return all;
 }
 
-/// A subcommand. It describes its arguments as data, so that only main.cpp compiles the parser.
+/// What every subcommand is given.
+struct Job {
+  LatticeOptions lattice;
+  OnExisting on_existing;
+  Log& log;
+};
+
+/// A subcommand. It describes its arguments as data, so that only parser.cpp compiles the parser.
 class Command {
  public:
   virtual ~Command() = default;
@@ -41,7 +62,7 @@ class Command {
   virtual std::vector<Argument> arguments() = 0;
 
   /// Collective. Throws plaqos::Error on bad input.
-  virtual Report run(const LatticeOptions& lattice_options) const = 0;
+  virtual Report run(const Job& job) const = 0;
 };
 
 std::unique_ptr<Command> propagator_command();
@@ -67,6 +88,24 @@ T chosen(const std::vector<std::pair<std::string, T>>& table,
     if (entry.first == name) return entry.second;
   }
   return table.front().second;
+}
+
+template <class T>
+std::string chosen_name(const std::vector<std::pair<std::string, T>>& table,
+                        const std::optional<std::string>& name) {
+  return name.value_or(table.front().first);
+}
+
+/// As a flag takes them.
+inline std::string comma_list(std::span<const int> numbers) {
+  std::string list;
+  for (const int number : numbers) list += (list.empty() ? "" : ",") + std::to_string(number);
+  return list;
+}
+
+inline std::string lower_case(std::string words) {
+  for (char& c : words) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return words;
 }
 
 }  // namespace plaqos::app

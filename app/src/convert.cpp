@@ -1,4 +1,7 @@
-#include "gauge_files.hpp"
+#include "gauge_description.hpp"
+#include "gauge_reader.hpp"
+#include "gauge_writer.hpp"
+#include "output.hpp"
 
 namespace plaqos::app {
 namespace {
@@ -15,16 +18,21 @@ class Convert final : public Command {
     return joined({files, writer_.arguments(), reader_.arguments()});
   }
 
-  Report run(const LatticeOptions& lattice_options) const override {
-    writer_.check();
-    require_output(*output_, {input_});
-    GaugeFile file = reader_.read(*input_, lattice_options);
-    return writer_.write(*output_, std::move(file.gauge), file.info.precision, lattice_options);
+  Report run(const Job& job) const override {
+    reader_.check();
+    writer_.check(*output_);
+    Destination output = checked_output(*output_, {input_}, job);
+    Report report;
+    auto [gauge, info] = reader_.read(*input_, job, report);
+    write_and_describe(output, std::move(gauge),
+                       writer_.options(*output_, info.precision, info.metadata), job, report);
+    add_verdicts(report, "input_", info);
+    return report;
   }
 
  private:
   std::optional<std::string> input_, output_;
-  GaugeReader reader_{ReadLinks::as_stored};
+  GaugeReader reader_{LinkUse::copy};
   GaugeWriter writer_;
 };
 

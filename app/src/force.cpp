@@ -1,7 +1,9 @@
 #include <chrono>
 
 #include "action.hpp"
-#include "gauge_files.hpp"
+#include "gauge_description.hpp"
+#include "gauge_reader.hpp"
+#include "output.hpp"
 
 namespace plaqos::app {
 namespace {
@@ -30,36 +32,53 @@ class Force final : public Command {
     return joined({own, reader_.arguments()});
   }
 
-  Report run(const LatticeOptions& lattice_options) const override {
+  Report run(const Job& job) const override {
     const std::vector<ForceTerm> sum = terms();
     const HisqForceOptions options = force_options();
-    require_output(*output_, {gauge_, vectors_});
-    const GaugeField gauge = reader_.read(*gauge_, lattice_options).gauge;
+    reader_.check();
+    Destination output = checked_output(*output_, {gauge_, vectors_}, job);
+    Report report;
+    const auto [gauge, info] = reader_.read(*gauge_, job, report);
     const Lattice& lattice = gauge.lattice();
-    ProgressLine progress;
-    progress.show("reading the vectors");
+    output.reserve(gauge_file_bytes(lattice.extents(), {.format = GaugeFormat::npy}));
+    job.log.stage("reading " + *vectors_);
     const FermionField vectors = read_npy_fermions(*vectors_, lattice);
     if (vectors.shape().sources != std::ssize(sum)) {
       throw Error("'" + *vectors_ + "' holds " + std::to_string(vectors.shape().sources) +
                   " vectors, but --residues gives " + std::to_string(sum.size()));
     }
 
-    progress.show("computing the force");
+    job.log.stage("computing the force");
     const auto start = std::chrono::steady_clock::now();
     MomentumField momenta(lattice);
     const ForceReport outcome = HisqForce(lattice, options).add(momenta, 1, gauge, vectors, sum);
     lattice.queue().wait();
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    progress.show("writing");
-    write_npy(*output_, momenta);
-    return {{{"dims_xyzt", lattice.extents()},
-             {"grid", lattice.grid()},
-             {"norm", outcome.norm},
-             {"filtered_links", outcome.filtered_links},
-             {"seconds", elapsed.count()}}};
+
+    report.lattice = lattice;
+    report.add("dims_xyzt", lattice.extents());
+    report.add("grid", lattice.grid());
+    add_verdicts(report, "", info);
+    report.add("norm", outcome.norm);
+    report.add("filtered_links", outcome.filtered_links);
+    report.add("seconds", elapsed.count());
+    record(report, options);
+    report.save = npy_writer(output, std::move(momenta), job.log);
+    return report;
   }
 
  private:
+  void record(Report& report, const HisqForceOptions& options) const {
+    report.input("vectors", *vectors_);
+    report.input("residues", residues_);
+    report.input("naik_epsilon",
+                 epsilons_.empty() ? std::vector<double>(residues_.size()) : epsilons_);
+    boundary_.record(report);
+    report.input("precision", chosen_name(precisions, precision_));
+    report.input("filter", options.filter);
+    report.input("output", *output_);
+  }
+
   std::vector<ForceTerm> terms() const {
     if (!epsilons_.empty() && epsilons_.size() != residues_.size()) {
       throw Error("--naik-epsilon needs one number for each of the " +
@@ -85,7 +104,7 @@ class Force final : public Command {
   TimeBoundary boundary_;
   std::vector<double> residues_, epsilons_;
   std::optional<double> filter_;
-  GaugeReader reader_{ReadLinks::su3};
+  GaugeReader reader_{LinkUse::compute};
 };
 
 }  // namespace

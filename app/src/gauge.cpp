@@ -1,4 +1,5 @@
-#include "gauge_files.hpp"
+#include "gauge_description.hpp"
+#include "gauge_reader.hpp"
 
 namespace plaqos::app {
 namespace {
@@ -14,13 +15,16 @@ class Gauge final : public Command {
     return all;
   }
 
-  Report run(const LatticeOptions& lattice_options) const override {
-    return describe(reader_.read(*file_, lattice_options));
+  Report run(const Job& job) const override {
+    reader_.check();
+    Report report;
+    describe(report, reader_.read(*file_, job, report));
+    return report;
   }
 
  private:
   std::optional<std::string> file_;
-  GaugeReader reader_{ReadLinks::as_stored};
+  GaugeReader reader_{LinkUse::describe};
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gauge_files.hpp"
+#include "gauge_reader.hpp"
 
 namespace plaqos::app {
 
@@ -9,17 +9,25 @@ class GaugeSource {
  public:
   std::vector<Argument> arguments();
   const std::optional<std::string>& file() const { return file_; }
-  GaugeField load(const LatticeOptions& lattice_options) const;
+
+  /// Throws if a flag is given that this source does not use.
+  void check() const;
+
+  /// Calls `on_lattice` as soon as that is known, and before any sweep. Reports where the links
+  /// come from and what was verified.
+  GaugeField load(const Job& job, Report& report,
+                  const std::function<void(const Lattice&)>& on_lattice) const;
 
  private:
   std::optional<std::string> file_;
-  GaugeReader reader_{ReadLinks::su3};
+  GaugeReader reader_{LinkUse::compute};
   std::optional<std::uint64_t> seed_;
 };
 
 inline constexpr Coordinates default_dims{8, 8, 8, 8};
 
-/// A heat-bath chain from unit links, with its progress shown.
-GaugeField thermalised(const Lattice& lattice, HeatBathOptions options);
+/// A heat-bath chain from unit links, with its progress shown and its settings recorded.
+GaugeField thermalised(const Lattice& lattice, HeatBathOptions options, const Job& job,
+                       Report& report);
 
 }  // namespace plaqos::app

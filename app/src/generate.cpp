@@ -1,4 +1,6 @@
 #include "gauge_source.hpp"
+#include "gauge_writer.hpp"
+#include "output.hpp"
 
 namespace plaqos::app {
 namespace {
@@ -13,21 +15,25 @@ class Generate final : public Command {
   std::vector<Argument> arguments() override {
     const std::vector<Argument> own{
         {"--dims", &dims_, "Extents X,Y,Z,T (default: 8,8,8,8)"},
-        {"--beta", &beta_, "The gauge coupling (default: 6)"},
+        Argument{"--beta", &beta_, "The gauge coupling (default: 6)"}.within(0, 1e6),
         {"--sweeps", &sweeps_, "Each is a heat bath and four over-relaxations (default: 100)"},
         {"--seed", &seed_, "Of the random numbers (default: 1)"},
         {"-o,--output", &output_, "The new gauge file", {}, Need::required}};
     return joined({own, writer_.arguments()});
   }
 
-  Report run(const LatticeOptions& lattice_options) const override {
-    writer_.check();
-    require_output(*output_, {});
-    const Lattice lattice(dims_.value_or(default_dims), MPI_COMM_WORLD, lattice_options);
-    const HeatBathOptions options{
+  Report run(const Job& job) const override {
+    writer_.check(*output_);
+    const WriteOptions write_options = writer_.options(*output_, Precision::float64, {});
+    const Lattice lattice(dims_.value_or(default_dims), MPI_COMM_WORLD, job.lattice);
+    Destination output = checked_output(*output_, {}, job);
+    output.reserve(gauge_file_bytes(lattice.extents(), write_options));
+    const HeatBathOptions chain{
         .beta = beta_.value_or(6), .seed = seed_.value_or(1), .sweeps = sweeps_.value_or(100)};
-    return writer_.write(*output_, thermalised(lattice, options), Precision::float64,
-                         lattice_options);
+    Report report;
+    write_and_describe(output, thermalised(lattice, chain, job, report), write_options, job,
+                       report);
+    return report;
   }
 
  private:

@@ -24,14 +24,25 @@ bool is_given(const Argument& argument) {
 
 std::vector<Argument> MultigridFlags::arguments() {
   return {
-      {"--mg-levels", &levels_, "Multigrid levels, the finest included (default: by the lattice)"},
-      {"--mg-blocks", &blocks_, "X,Y,Z,T for each coarsening, finest first, as in 4,4,4,4,2,2,2,2"},
-      {"--mg-vectors", &vectors_, "Test vectors for each coarsening, as in 24,32"},
-      {"--mg-smoothing", &smoothing_, "Smoothing steps on each level but the coarsest"},
-      {"--mg-tolerances", &tolerances_, "Relative residual of the solve on each coarse level"},
-      {"--mg-iterations", &iterations_, "Most iterations of the solve on each coarse level"},
-      {"--mg-setup-iterations", &setup_iterations_, "Rounds that improve the test vectors"},
-      {"--mg-mu-factor", &mu_factor_, "The coarsest level takes this multiple of mu"},
+      Argument{"--mg-levels", &levels_,
+               "Multigrid levels, the finest included (default: by the lattice)"}
+          .within(0, 8),
+      Argument{"--mg-blocks", &blocks_,
+               "X,Y,Z,T for each coarsening, finest first, as in 4,4,4,4,2,2,2,2"}
+          .within(0, 16384),
+      Argument{"--mg-vectors", &vectors_, "Test vectors for each coarsening, as in 24,32"}.within(
+          0, HUGE_VAL),
+      Argument{"--mg-smoothing", &smoothing_, "Smoothing steps on each level but the coarsest"}
+          .within(0, 32),
+      Argument{"--mg-tolerances", &tolerances_,
+               "Relative residual of the solve on each coarse level"}
+          .within(0, 1),
+      Argument{"--mg-iterations", &iterations_, "Most iterations of the solve on each coarse level"}
+          .within(0, 1000),
+      Argument{"--mg-setup-iterations", &setup_iterations_, "Rounds that improve the test vectors"}
+          .within(0, HUGE_VAL),
+      Argument{"--mg-mu-factor", &mu_factor_, "The coarsest level takes this multiple of mu"}
+          .within(1, 1e6),
       {"--mg-form", &form_, "The operator that is coarsened (default: plain)", names_of(forms)},
       {"--mg-precision", &precision_, "Of the coarse links (default: auto)", names_of(precisions)}};
 }
@@ -66,18 +77,29 @@ std::optional<MultigridOptions> MultigridFlags::options(Solver solver) const {
   return options;
 }
 
-Report multigrid_choices(const MultigridOptions& options) {
-  std::string blocks, vectors;
-  const auto append = [](std::string& list, int value) {
-    list += (list.empty() ? "" : ",") + std::to_string(value);
-  };
-  for (const Coarsening& step : options.coarsenings) {
-    for (const int width : step.block) append(blocks, width);
-    append(vectors, step.test_vectors);
+void MultigridFlags::record(Report& report, const MultigridOptions& filled_in) const {
+  std::vector<int> blocks, vectors, smoothing, iterations;
+  std::vector<double> tolerances;
+  for (const Coarsening& step : filled_in.coarsenings) {
+    blocks.insert(blocks.end(), step.block.begin(), step.block.end());
+    vectors.push_back(step.test_vectors);
+    smoothing.push_back(step.smoothing_steps);
+    tolerances.push_back(step.tolerance);
+    iterations.push_back(step.max_iterations);
   }
-  return {{{"mg_levels", std::int64_t{options.levels}},
-           {"mg_blocks", blocks},
-           {"mg_vectors", vectors}}};
+  report.add("mg_levels", filled_in.levels);
+  report.add("mg_blocks", comma_list(blocks));
+  report.add("mg_vectors", comma_list(vectors));
+  report.input("mg_levels", filled_in.levels);
+  report.input("mg_blocks", blocks);
+  report.input("mg_vectors", vectors);
+  report.input("mg_smoothing", smoothing);
+  report.input("mg_tolerances", tolerances);
+  report.input("mg_iterations", iterations);
+  report.input("mg_setup_iterations", or_null(filled_in.setup_iterations));
+  report.input("mg_mu_factor", or_null(filled_in.coarsest_mu_factor));
+  report.input("mg_form", chosen_name(forms, form_));
+  report.input("mg_precision", chosen_name(precisions, precision_));
 }
 
 }  // namespace plaqos::app

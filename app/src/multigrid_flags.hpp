@@ -12,6 +12,9 @@ class MultigridFlags {
   /// Absent for any other solver, with which a flag of these is an error.
   std::optional<MultigridOptions> options(Solver solver) const;
 
+  /// The settings in use, as the flags would give them.
+  void record(Report& report, const MultigridOptions& filled_in) const;
+
  private:
   std::optional<int> levels_, setup_iterations_;
   std::vector<int> blocks_, vectors_, smoothing_, iterations_;
@@ -19,8 +22,5 @@ class MultigridFlags {
   std::optional<double> mu_factor_;
   std::optional<std::string> form_, precision_;
 };
-
-/// The levels, blocks and test vectors in use, as the flags would give them.
-Report multigrid_choices(const MultigridOptions& options);
 
 }  // namespace plaqos::app

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <numeric>
 #include <sstream>
@@ -5,6 +6,7 @@
 #include "action.hpp"
 #include "gauge_source.hpp"
 #include "multigrid_flags.hpp"
+#include "output.hpp"
 
 namespace plaqos::app {
 namespace {
@@ -28,25 +30,52 @@ std::string standing(int iterations, double residual) {
   return text.str();
 }
 
-/// Of the propagator from the origin to itself, for the first flavour.
+/// Of the propagator from the source's site to itself, for the first flavour.
 void add_traces(Report& report, const FermionField& source, const FermionField& solution) {
   const std::vector<std::complex<double>> diagonal = dot(source, solution);
   // gamma_5 is 1 on the first six sources, and -1 on the next six.
   const auto upper = std::reduce(diagonal.begin(), diagonal.begin() + 6);
   const auto lower = std::reduce(diagonal.begin() + 6, diagonal.begin() + 12);
-  report.entries.emplace_back("trace_S00", upper + lower);
-  report.entries.emplace_back("trace_gamma5_S00", upper - lower);
+  report.add("trace_S00", upper + lower);
+  report.add("trace_gamma5_S00", upper - lower);
+}
+
+/// A callback has the host wait for a GPU in every iteration. That matters only to a small lattice
+/// there, whose batch log then shows just the time.
+bool shows_iterations(const Log& log, const Lattice& lattice) {
+  constexpr bool has_gpu = PLAQOS_HAS_GPU != 0;
+  constexpr std::int64_t sites_that_hide_a_wait = 1 << 20;
+  return log.is_on_terminal() ||
+         (log.is_on() && (!has_gpu || lattice.local_volume() >= sites_that_hide_a_wait));
+}
+
+void require_inside(const Coordinates& origin, const Coordinates& extents) {
+  for (int mu = 0; mu < 4; ++mu) {
+    if (origin[mu] >= extents[mu]) {
+      throw Error("--origin " + comma_list(origin) + " lies outside the lattice " +
+                  comma_list(extents));
+    }
+  }
+}
+
+std::vector<double> correlator_from(int slice, const FermionField& solution) {
+  std::vector<double> correlator = time_slice_norm2(solution);
+  std::rotate(correlator.begin(), correlator.begin() + slice, correlator.end());
+  return correlator;
 }
 
 class Propagator final : public Command {
  public:
   std::string name() const override { return "propagator"; }
   std::string summary() const override {
-    return "Solve for a point source at the origin and print the pion correlator";
+    return "Solve for a point source and print the pion correlator";
   }
 
   std::vector<Argument> arguments() override {
     const std::vector<Argument> own{
+        Argument{"--origin", &origin_,
+                 "The source's site X,Y,Z,T; the correlator starts on its slice (default: 0,0,0,0)"}
+            .within(0, 16383),
         {"--tol", &tolerance_, "Relative true residual of the full system (default: 1e-10)"},
         {"--max-iterations", &max_iterations_, "For each source (default: 50000)"},
         {"--solver", &solver_, "The method (default: auto)", names_of(solvers)},
@@ -55,56 +84,85 @@ class Propagator final : public Command {
     return joined({gauge_.arguments(), action_.arguments(), own, multigrid_.arguments()});
   }
 
-  Report run(const LatticeOptions& lattice_options) const override {
+  Report run(const Job& job) const override {
     action_.check();
+    gauge_.check();
     SolveOptions options = solve_options();
     const std::optional<MultigridOptions> multigrid = multigrid_.options(options.solver);
-    if (output_) require_output(*output_, {gauge_.file()});
-    ProgressLine progress;
-    if (progress.is_visible()) {
-      options.progress = [&](int iterations, double residual) {
-        progress.show(standing(iterations, residual));
-        return Progress::go_on;
-      };
-    }
+    std::optional<Destination> output;
+    if (output_) output = checked_output(*output_, {gauge_.file()}, job);
 
-    progress.show("setting up");
+    Report report;
     const auto start = std::chrono::steady_clock::now();
-    DiracOperator dirac = action_.build(gauge_.load(lattice_options));
-    Report choices;
+    DiracOperator dirac = build_operator(job, report, output);
     if (multigrid) {
+      job.log.stage("setting up multigrid");
       const Multigrid prepared(dirac, *multigrid);
-      choices = multigrid_choices(prepared.options());
+      multigrid_.record(report, prepared.options());
       dirac = prepared;
     }
     dirac.lattice().queue().wait();
     const std::chrono::duration<double> setup = std::chrono::steady_clock::now() - start;
 
-    const FermionField source = point_source(dirac, {0, 0, 0, 0});
-    const SolveResult result = solve(dirac, source, options);
+    job.log.stage("solving");
+    if (shows_iterations(job.log, dirac.lattice())) {
+      options.progress = [&](int iterations, double residual) {
+        job.log.progress(standing(iterations, residual));
+        return Progress::go_on;
+      };
+    }
+    const FermionField source = point_source(dirac, origin());
+    SolveResult result = solve(dirac, source, options);
     const SolveReport& outcome = result.report;
-    Report report{{{"dims_xyzt", dirac.lattice().extents()},
-                   {"grid", dirac.lattice().grid()},
-                   {"converged", outcome.converged},
-                   {"true_residual", outcome.true_residual},
-                   {"iterations", std::int64_t{outcome.iterations}},
-                   {"setup_seconds", setup.count()},
-                   {"solve_seconds", outcome.seconds},
-                   {"correlator", time_slice_norm2(result.solution)}}};
+    const std::string ending = standing(outcome.iterations, outcome.true_residual);
+    job.log.stage("the solve ended with " + ending);
+
+    report.add("converged", outcome.converged);
+    report.add("true_residual", outcome.true_residual);
+    report.add("iterations", outcome.iterations);
+    report.add("setup_seconds", setup.count());
+    report.add("solve_seconds", outcome.seconds);
+    report.add("correlator", correlator_from(origin()[3], result.solution));
     if (dirac.kind() != FermionKind::staggered) add_traces(report, source, result.solution);
-    report.entries.insert(report.entries.end(), choices.entries.begin(), choices.entries.end());
+    record(report, options);
     if (!outcome.converged) {
-      report.failure = "not converged: " + std::string(describe(outcome.reason)) + " (" +
-                       standing(outcome.iterations, outcome.true_residual) + ")";
+      report.failure =
+          "not converged: " + std::string(describe(outcome.reason)) + " (" + ending + ")";
       if (output_) report.failure += "; '" + *output_ + "' is not written";
-    } else if (output_) {
-      progress.show("writing");
-      write_npy(*output_, result.solution);
+    } else if (output) {
+      report.save = npy_writer(*output, std::move(result.solution), job.log);
     }
     return report;
   }
 
  private:
+  Coordinates origin() const { return origin_.value_or(Coordinates{}); }
+
+  /// The checks that need the lattice come first.
+  DiracOperator build_operator(const Job& job, Report& report,
+                               std::optional<Destination>& output) const {
+    const GaugeField gauge = gauge_.load(job, report, [&](const Lattice& lattice) {
+      require_inside(origin(), lattice.extents());
+      const FieldShape shape{.kind = action_.kind(), .sources = 3 * components_of(action_.kind())};
+      if (output) output->reserve(npy_file_bytes(lattice, shape));
+      report.lattice = lattice;
+      report.add("dims_xyzt", lattice.extents());
+      report.add("grid", lattice.grid());
+    });
+    job.log.stage("building the operator");
+    return action_.build(gauge);
+  }
+
+  void record(Report& report, const SolveOptions& options) const {
+    action_.record(report);
+    report.input("origin", origin());
+    report.input("tol", options.tolerance);
+    report.input("max_iterations", options.max_iterations);
+    report.input("solver", chosen_name(solvers, solver_));
+    report.input("precision", chosen_name(precisions, precision_));
+    report.input("output", or_null(output_));
+  }
+
   SolveOptions solve_options() const {
     SolveOptions options{.solver = chosen(solvers, solver_),
                          .precision = chosen(precisions, precision_)};
@@ -113,12 +171,18 @@ class Propagator final : public Command {
     if (options.tolerance <= 0 || options.tolerance >= 1)
       throw Error("--tol must lie between 0 and 1");
     if (options.max_iterations < 1) throw Error("--max-iterations must be at least 1");
+    if (options.solver == Solver::multigrid && action_.kind() != FermionKind::wilson) {
+      throw Error(
+          "--solver multigrid takes the Wilson, clover and twisted-clover actions on one "
+          "flavour, not a staggered one or a doublet");
+    }
     return options;
   }
 
   GaugeSource gauge_;
   Action action_;
   MultigridFlags multigrid_;
+  std::optional<Coordinates> origin_;
   std::optional<double> tolerance_;
   std::optional<int> max_iterations_;
   std::optional<std::string> solver_, precision_, output_;

@@ -1,39 +1,48 @@
 #include "report.hpp"
 
-#include <mpi.h>
-#include <unistd.h>
-
+#include <algorithm>
 #include <iomanip>
-#include <iostream>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
 namespace plaqos::app {
 namespace {
 
-constexpr const char* clear_line = "\r\033[K";
+using Json = nlohmann::ordered_json;
 
 template <class T>
-nlohmann::ordered_json json_value(const T& value) {
+Json json_value(const T& value) {
   if constexpr (std::is_same_v<T, std::complex<double>>) {
     return {value.real(), value.imag()};
+  } else if constexpr (std::is_same_v<T, Report::Group>) {
+    return Json::object();
   } else {
     return value;
   }
 }
 
+std::string one_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 template <class T>
 void write_cell(std::ostream& out, const T& value) {
-  if constexpr (std::is_same_v<T, std::nullptr_t>) {
+  if constexpr (std::is_same_v<T, std::nullptr_t> || std::is_same_v<T, Report::Group>) {
     out << '-';
   } else if constexpr (std::is_same_v<T, bool>) {
     out << (value ? "yes" : "no");
-  } else if constexpr (std::is_same_v<T, Coordinates>) {
-    out << value[0] << ',' << value[1] << ',' << value[2] << ',' << value[3];
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    // A file's text must not break the table or steer the terminal.
+    const bool is_plain =
+        std::all_of(value.begin(), value.end(), [](unsigned char c) { return c >= ' '; });
+    out << (is_plain ? value : one_line(value));
   } else if constexpr (std::is_same_v<T, std::vector<double>>) {
     out << std::scientific << std::right;
     for (std::size_t i = 0; i < value.size(); ++i)
       out << '\n' << std::setw(5) << i << "  " << value[i];
+  } else if constexpr (requires { value.size(); }) {
+    if (value.empty()) out << '-';
+    for (std::size_t i = 0; i < value.size(); ++i) write_cell(out << (i > 0 ? "," : ""), value[i]);
   } else {
     out << value;
   }
@@ -42,43 +51,28 @@ void write_cell(std::ostream& out, const T& value) {
 }  // namespace
 
 std::string Report::json() const {
-  nlohmann::ordered_json object = nlohmann::ordered_json::object();
-  for (const auto& entry : entries) {
-    object[entry.first] =
-        std::visit([](const auto& value) { return json_value(value); }, entry.second);
+  Json object = Json::object();
+  for (const auto* list : {&entries, &details}) {
+    for (const auto& entry : *list) {
+      object[Json::json_pointer("/" + entry.first)] =
+          std::visit([](const auto& value) { return json_value(value); }, entry.second);
+    }
   }
-  return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+  return one_line(object) + '\n';
 }
 
 std::string Report::table() const {
   std::ostringstream out;
   for (const auto& entry : entries) {
+    if (std::holds_alternative<Group>(entry.second)) continue;
     const bool is_list = std::holds_alternative<std::vector<double>>(entry.second);
-    out << std::left << std::setw(is_list ? 0 : 18) << entry.first << std::defaultfloat
-        << std::setprecision(10);
+    const std::string name = entry.first.substr(entry.first.find('/') + 1);
+    out << std::left << std::setw(is_list ? 0 : 18) << (is_list ? name : name + ' ')
+        << std::defaultfloat << std::setprecision(10);
     std::visit([&](const auto& value) { write_cell(out, value); }, entry.second);
     out << '\n';
   }
   return out.str();
-}
-
-bool is_first_rank() {
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  return rank == 0;
-}
-
-ProgressLine::ProgressLine() : visible_(is_first_rank() && isatty(STDERR_FILENO) == 1) {}
-
-ProgressLine::~ProgressLine() {
-  if (visible_) std::cerr << clear_line << std::flush;
-}
-
-void ProgressLine::show(const std::string& text) {
-  const auto now = std::chrono::steady_clock::now();
-  if (!visible_ || now - last_shown_ < std::chrono::milliseconds(100)) return;
-  last_shown_ = now;
-  std::cerr << clear_line << text << std::flush;
 }
 
 }  // namespace plaqos::app

@@ -1,43 +1,49 @@
 #pragma once
 
-#include <chrono>
 #include <complex>
-#include <plaqos/core/types.hpp>
+#include <functional>
+#include <optional>
+#include <plaqos/comm/lattice.hpp>
 #include <string>
 #include <variant>
 #include <vector>
 
 namespace plaqos::app {
 
-/// What a subcommand found.
+/// What a subcommand found. The key "a/b" is b in the JSON object a.
 struct Report {
-  using Value = std::variant<std::nullptr_t, bool, std::int64_t, double, std::complex<double>,
-                             std::string, Coordinates, std::vector<double>>;
+  /// An object that is there even if nothing is added to it.
+  struct Group {};
+  using Value = std::variant<std::nullptr_t, Group, bool, std::int64_t, std::uint64_t, double,
+                             std::complex<double>, std::string, Coordinates, std::vector<int>,
+                             std::vector<double>, std::vector<std::string>>;
 
-  std::vector<std::pair<std::string, Value>> entries;
+  /// In the table and the JSON, and in the JSON alone.
+  std::vector<std::pair<std::string, Value>> entries{}, details{};
+  /// The one that the work was done on.
+  std::optional<Lattice> lattice{};
   /// Why a solve did not converge; empty if all is well.
   std::string failure{};
+  /// Collective. Runs after the report is printed, so that a full disk cannot lose both.
+  std::function<void()> save{};
+
+  void add(const std::string& key, Value value) { entries.emplace_back(key, std::move(value)); }
+  /// A setting in force, under the name of its flag.
+  void input(const std::string& key, Value value) {
+    details.emplace_back("inputs/" + key, std::move(value));
+  }
 
   std::string json() const;
   std::string table() const;
 };
 
-bool is_first_rank();
+template <class T>
+Report::Value or_null(const std::optional<T>& value) {
+  return value ? Report::Value(*value) : Report::Value(nullptr);
+}
 
-/// A line on standard error that rewrites itself, if that is a terminal, and is gone at the end.
-class ProgressLine {
- public:
-  ProgressLine();
-  ~ProgressLine();
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-
-  bool is_visible() const { return visible_; }
-  void show(const std::string& text);
-
- private:
-  bool visible_;
-  std::chrono::steady_clock::time_point last_shown_{};
-};
+inline Report::Value or_null(const std::string& words) {
+  return words.empty() ? Report::Value(nullptr) : Report::Value(words);
+}
 
 }  // namespace plaqos::app

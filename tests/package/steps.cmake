@@ -24,7 +24,7 @@ endfunction()
 
 # The program `first` must print the command's correlator, alone and on two ranks.
 function(check_first program)
-  run(${BUILD}/bin/plaqos generate --dims 4,4,4,8 --sweeps 5 -o gauge)
+  run(${BUILD}/bin/plaqos generate --dims 4,4,4,8 --sweeps 5 -o gauge --overwrite)
   run(${BUILD}/bin/plaqos propagator --gauge gauge --mass 0.05)
   string(REGEX MATCHALL "\n +[0-9]+  [^\n]+" lines "${output}")
   list(TRANSFORM lines REPLACE ".* ([0-9]\\.[0-9][0-9][0-9][0-9][0-9])[0-9]*(e.*)" "\\1[0-9]+\\2\n")

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "command.hpp"
+
+namespace plaqos::app {
+
+/// The flags that say how to write a gauge file.
+class GaugeWriter {
+ public:
+  std::vector<Argument> arguments();
+
+  /// Throws if the format of the file `path` cannot hold what the flags give.
+  void check(const std::string& path) const;
+
+  /// `precision`, if the format holds it, and `metadata` serve where no flag says otherwise.
+  WriteOptions options(const std::string& path, Precision precision, GaugeMetadata metadata) const;
+
+ private:
+  GaugeFormat format(const std::string& path) const;
+
+  std::optional<std::string> format_, bits_, ensemble_, lfn_, ensemble_label_, date_;
+  std::optional<std::uint64_t> trajectory_;
+  std::vector<std::string> boundaries_;
+};
+
+/// Reports the file as it reads back, for which `gauge` first makes room.
+void write_and_describe(Destination& output, GaugeField gauge, const WriteOptions& options,
+                        const Job& job, Report& report);
+
+}  // namespace plaqos::app

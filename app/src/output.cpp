@@ -1,0 +1,48 @@
+#include "output.hpp"
+
+#include <unistd.h>
+
+#include <climits>
+#include <csignal>
+#include <filesystem>
+
+namespace plaqos::app {
+namespace {
+
+// A signal handler can reach nothing but a global.
+std::array<char, PATH_MAX> unfinished_file{};
+
+void remove_file_and_end(int number) {
+  unlink(unfinished_file.data());
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
+/// On every rank, because a launcher may kill the others outright once one has ended.
+void remove_on_signal(const std::string& path) {
+  unfinished_file.at(path.copy(unfinished_file.data(), unfinished_file.size() - 1)) = '\0';
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2}) {
+    // One that nohup ignores, or that MPI handles, does not end the job.
+    struct sigaction old {};
+    sigaction(number, nullptr, &old);
+    if (old.sa_handler == SIG_DFL) std::signal(number, remove_file_and_end);
+  }
+}
+
+}  // namespace
+
+Destination checked_output(const std::string& path,
+                           const std::vector<std::optional<std::string>>& inputs, const Job& job) {
+  Destination destination(path, job.on_existing);
+  for (const std::optional<std::string>& input : inputs) {
+    std::error_code absent;
+    if (input && std::filesystem::equivalent(path, *input, absent)) {
+      throw Error("cannot write '" + path + "': it is the same file as the input '" + *input + "'");
+    }
+  }
+  remove_on_signal(destination.temporary_path());
+  destination.reserve(0);
+  return destination;
+}
+
+}  // namespace plaqos::app
