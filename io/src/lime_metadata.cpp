@@ -54,14 +54,19 @@ GaugeMetadata other_metadata(const FileBytes& file, const LimeField& field) {
   return metadata;
 }
 
+GaugeMetadata writers_metadata(const FileBytes& file, const LimeField& field) try {
+  const LimeRecord* user = field.before("scidac-record-xml");
+  if (user != nullptr && is_own(file, *user)) return own_metadata({file, *user});
+  const LimeRecord* grid = field.before("grid-format");
+  return grid != nullptr ? grid_metadata({file, *grid}) : other_metadata(file, field);
+} catch (const Error&) {  // a broken note is no reason to refuse sound links
+  return {};
+}
+
 }  // namespace
 
 GaugeMetadata lime_metadata(const FileBytes& file, const LimeField& field) {
-  const LimeRecord* user = field.before("scidac-record-xml");
-  const LimeRecord* grid = field.before("grid-format");
-  GaugeMetadata metadata = user != nullptr && is_own(file, *user) ? own_metadata({file, *user})
-                           : grid != nullptr                      ? grid_metadata({file, *grid})
-                                                                  : other_metadata(file, field);
+  GaugeMetadata metadata = writers_metadata(file, field);
   // An archive that names a file appends this record, or rewrites it.
   for (const LimeRecord* record : {field.before("ildg-data-lfn"), field.after("ildg-data-lfn")}) {
     const std::string lfn(trimmed(record != nullptr ? text_of(file, *record) : ""));

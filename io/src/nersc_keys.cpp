@@ -7,11 +7,14 @@ namespace {
 
 constexpr int most_header_bytes = 1 << 20;
 
-/// A comment starts after a blank, since a name or a URL may hold the same characters.
+/// A comment starts after a blank, since a name or a URL may hold the same characters, and a label
+/// such as "run #3" has none.
 std::string_view without_comment(std::string_view line) {
   for (std::size_t i = 0; i < line.size(); ++i) {
     const bool follows_blank = i == 0 || line[i - 1] == ' ' || line[i - 1] == '\t';
-    if (follows_blank && starts_with_comment(line.substr(i))) return trimmed(line.substr(0, i));
+    const bool is_numbering = line[i] == '#' && line.find_first_of("0123456789", i) == i + 1;
+    if (follows_blank && !is_numbering && starts_with_comment(line.substr(i)))
+      return trimmed(line.substr(0, i));
   }
   return trimmed(line);
 }

@@ -14,7 +14,7 @@ Words operator+(Words first, const Words& rest) {
 }
 
 Values read_force(const std::string& path, const Coordinates& extents) {
-  return read_npy_gauge(path, Lattice(extents, MPI_COMM_SELF)).export_sites();
+  return read_npy_gauge(path, Lattice(extents, MPI_COMM_SELF), ReadLinks::as_stored).export_sites();
 }
 
 class ForceCommandAlone : public testing::Test {
@@ -48,7 +48,7 @@ TEST_F(ForceCommandAlone, EveryFlagReachesTheLibrary) {
   EXPECT_EQ(result.json().number("filtered_links"), report.filtered_links);
   EXPECT_LT(difference(read_force(output, lattice.extents()), expected.export_sites()), 1e-12);
 
-  ASSERT_EQ(run_plaqos(command + Words{"--precision", "single"}).status, 0);
+  ASSERT_EQ(run_plaqos(command + Words{"--precision", "single", "--overwrite"}).status, 0);
   const double error = difference(read_force(output, lattice.extents()), expected.export_sites());
   EXPECT_GT(error, 1e-9);
   EXPECT_LT(error, 2e-5);
@@ -88,11 +88,11 @@ TEST(ForceCommandReference, MatchesMilcFromItsGaugeFiles) {
         {"quenched_b100_x4y4z4t4.milc", "x4y4z4t4_rough", "", "0,0,0", {4, 4, 4, 4}, 2, 1e-7}}) {
     SCOPED_TRACE(c.arrays);
     const std::string arrays = "milc/" + c.arrays + "/force";
-    const CommandResult result =
-        run_plaqos({"force", "--gauge", reference_path("milc/gauge/" + c.gauge), "--vectors",
-                    reference_path(arrays + "_vectors" + c.suffix + ".npy"), "--residues",
-                    "0.3,0.7,1.9", "--naik-epsilon", c.epsilons, "-o", output, "--json"},
-                   c.ranks);
+    const CommandResult result = run_plaqos(
+        {"force", "--gauge", reference_path("milc/gauge/" + c.gauge), "--vectors",
+         reference_path(arrays + "_vectors" + c.suffix + ".npy"), "--residues", "0.3,0.7,1.9",
+         "--naik-epsilon", c.epsilons, "-o", output, "--json", "--overwrite"},
+        c.ranks);
     ASSERT_EQ(result.status, 0) << result.err;
     const Values expected = reference_array(arrays + c.suffix + ".npy");
     EXPECT_LT(difference(read_force(output, c.extents), expected), c.tolerance);

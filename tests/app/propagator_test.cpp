@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "support/command.hpp"
+#include "support/files.hpp"
 
 namespace plaqos::test {
 namespace {
@@ -58,6 +58,24 @@ TEST(PropagatorCommandAlone, BadInputGivesStatusTwoAndOneMessage) {
   expect_refusal({"propagator", "--dims", "4,4,5,4"}, "even");
   expect_refusal(small_job({"--grid", "1,1,1,4"}), "ranks", 2);
   expect_refusal({"propagator", "--gauge", "no such file"}, "no such file", 2);
+}
+
+TEST(PropagatorCommandAlone, TheCorrelatorStartsOnTheSliceOfTheOrigin) {
+  SKIP_WITHOUT_COMMAND();
+  const TemporaryFolder folder;
+  const GaugeField gauge = random_gauge(Lattice({4, 2, 2, 6}), 1, 0.3);
+  write_gauge(folder.path("links"), gauge);
+  const Staggered dirac(gauge, {.mass = 0.3});
+  const std::vector<double> c =
+      time_slice_norm2(solve(dirac, point_source(dirac, {1, 0, 1, 5})).solution);
+  const CommandResult result =
+      run_plaqos({"propagator", "--gauge", folder.path("links"), "--action", "staggered", "--mass",
+                  "0.3", "--origin", "1,0,1,5", "--json"},
+                 2);
+  EXPECT_LT(correlator_difference(result.json().numbers.at("correlator"),
+                                  {c[5], c[0], c[1], c[2], c[3], c[4]}),
+            1e-8);
+  expect_refusal(small_job({"--origin", "0,0,0,4"}), "lies outside the lattice 4,2,2,4");
 }
 
 TEST(PropagatorCommandReference, TheMainJobPrintsMilcsCorrelator) {

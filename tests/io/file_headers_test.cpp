@@ -33,7 +33,8 @@ std::string meaning(const std::string& bytes) {
   const GaugeHeader h = parse(bytes);
   return testing::PrintToString(
       std::tuple(h.format, h.extents, h.encoding.precision, h.encoding.byte_order, h.encoding.rows,
-                 h.checksum, h.plaquette, h.link_trace,
+                 h.checksum, h.plaquette.value_or(detail::StatedMean{}).value,
+                 h.link_trace.value_or(detail::StatedMean{}).value,
                  std::hash<std::string>()(bytes.substr(h.data_offset, h.data_bytes()))));
 }
 
@@ -58,6 +59,9 @@ TEST(HeadersAlone, EditedNerscHeadersReadTheSame) {
                     {"CHECKSUM", "CREATOR = Jos\xE9 = me\nEMPTY =\nEMPTY = 1\nnotes\nCHECKSUM"},
                     {"CHECKSUM", "# DIMENSION_1 = 8\nNOTE = see END_HEADER\nCHECKSUM"},
                     {"CHECKSUM", "DIMENSION_1 = 2\nCHECKSUM"},
+                    {"\n", " # a comment = 1\n"},
+                    {"\n", "\t! another\n"},
+                    {"\nFLOAT", "D+00#plaquette\nFLOAT"},
                     {"BIG", ""},
                     {"LITTLE", ""}};
   for (const FileLayout& layout : oracle::all_layouts()) {
@@ -117,6 +121,8 @@ TEST(HeadersAlone, EditedXmlReadsTheSame) {
                     {"<lx>2</lx><ly>4</ly>", "<ly>4</ly><!-- <lx>8</lx> --><new/><lx>2</lx>"},
                     {"<lx>2</lx>", "<ildg:lx><![CDATA[2]]></ildg:lx>"},
                     {"<ildgFormat>", "\n<?xml version='1.0'?>\n<ildgFormat xmlns='a'>"},
+                    {"<ildgFormat>", "<ildgFormat a=\"1\" b=\"http://c/d.xsd>"},
+                    {"<ildgFormat>", "<ildgFormat a=\"1 b=\"2\"><new c='3'/>"},
                     {"<ildgFormat>", "\xEF\xBB\xBF<ildgFormat>"},
                     {"</ildgFormat>", std::string("</ildgFormat>\0junk", 18)}};
   for (const auto& [from, to] : edits) EXPECT_EQ(meaning(with(from, to)), meaning(bytes)) << to;
@@ -149,8 +155,9 @@ TEST(HeadersAlone, ImpossibleExtentsAreRefusedFromTheHeaderAlone) {
 TEST(HeadersAlone, SizesPast32BitsDoNotWrap) {
   for (const GaugeFormat format : {GaugeFormat::nersc, GaugeFormat::ildg, GaugeFormat::openqcd}) {
     const endian order = format == GaugeFormat::openqcd ? endian::little : endian::big;
+    const detail::StatedMean mean{0.5, 0};
     const GaugeHeader header{
-        format, {Precision::float64, order}, {192, 192, 192, 384}, 0, {{1, 0}}, 0.5, 0.0};
+        format, {Precision::float64, order}, {192, 192, 192, 384}, 0, {{1, 0}}, mean, mean};
     const detail::Framing framing = frame(header);
     const std::int64_t end = std::ssize(framing.before) + 2'717'908'992 * 576;
     const auto fill = [&](std::int64_t offset, std::string& bytes) {
@@ -177,7 +184,7 @@ TEST(HeadersAlone, NpyHeadersOfOtherWriters) {
   const Edits edits{{" ", ""}, {"'", "\""}, {"), }", ")}"}, {"(2, 3)", "( 2L,\r\n3L, )"}};
   for (const auto& [from, to] : edits) EXPECT_EQ(shape_with(from, to), (detail::Shape{2, 3}));
   EXPECT_ERROR(shape_with("<c16", "<f8"), "dtype is '<f8'");
-  EXPECT_ERROR(shape_with("False", "True"), "ascontiguousarray");
+  EXPECT_ERROR(shape_with("False", "0"), "not True or False");
   EXPECT_ERROR(shape_with("2, 3", "1000000, 1000000, 1000000, 1000000"), "truncated");
   EXPECT_ERROR(shape_with("2, 3", "2, 2"), "too long");
   EXPECT_ERROR(shape_with("2, 3", "-2, -3"), "which no array has");
@@ -186,6 +193,8 @@ TEST(HeadersAlone, NpyHeadersOfOtherWriters) {
 std::vector<std::string> samples() {
   std::vector files{oracle::npy_file(npy_dictionary, std::string(96, 'x'))};
   for (const FileLayout& layout : oracle::all_layouts()) files.push_back(file_of(layout));
+  files.push_back(oracle::grid_checkpoint(box, links(), 32));
+  files.push_back(oracle::old_milc_file(box, links(), endian::big, 64));
   return files;
 }
 

@@ -11,26 +11,10 @@ namespace {
 
 namespace fs = std::filesystem;
 using enum GaugeFormat;
-using oracle::Box;
 using oracle::FileLayout;
 using std::endian;
 
-class Files : public testing::Test {
- protected:
-  std::string file_of(const FileLayout& layout) const { return gauge_file(box, links, layout); }
-
-  GaugeFile read(const std::string& bytes, ReadOptions options = {}) const {
-    options.lattice = requested_options();
-    return read_gauge_file(put_file(path, bytes), MPI_COMM_WORLD, options);
-  }
-
-  const Lattice lattice = make_lattice();
-  const Box box{lattice.extents()};
-  Values links = oracle::random_su3(4 * box.volume(), 1);
-  const TemporaryFolder folder;
-  const std::string path = folder.path("file");
-};
-
+using Files = FileTest;
 using FilesAlone = Files;
 
 const std::vector<std::pair<GaugeFormat, FileLayout>> written_layouts{
@@ -42,8 +26,6 @@ const std::vector<std::pair<GaugeFormat, FileLayout>> written_layouts{
     {scidac, {"scidac", 32}},
     {scidac, {"scidac", 64}},
     {openqcd, {"openqcd", 64, endian::little}}};
-
-Precision precision_of(int bits) { return bits == 32 ? Precision::float32 : Precision::float64; }
 
 TEST_F(Files, EveryLayoutReadsAsStored) {
   for (const FileLayout& layout : oracle::all_layouts()) {
@@ -60,7 +42,7 @@ TEST_F(Files, EveryLayoutReadsAsStored) {
   }
 }
 
-TEST_F(Files, HardCase35WrittenBytesDoNotDependOnTheRanks) {
+TEST_F(Files, WrittenBytesDoNotDependOnTheRanks) {
   const GaugeField gauge = to_gauge(lattice, links);
   GaugeField whole(Lattice(box.extents, MPI_COMM_SELF));
   whole.import_sites(links);
@@ -86,7 +68,7 @@ TEST_F(Files, HardCase35WrittenBytesDoNotDependOnTheRanks) {
   MPI_Comm_free(&part);
 }
 
-TEST_F(Files, HardCase36DamageGivesDistinctErrorsOnEveryRank) {
+TEST_F(Files, DamageGivesDistinctErrorsOnEveryRank) {
   const std::string bytes = file_of({"milc", 32, endian::little});
   EXPECT_ERROR(read(bytes.substr(0, bytes.size() - 1)), "': it is truncated");
   std::string flipped = bytes, resized = bytes;
@@ -191,7 +173,7 @@ TEST_F(FilesAlone, RoundedLinksComeBackToSu3AndFullOnesAreUntouched) {
   EXPECT_GT(difference(gather(expected), oracle::rounded(links, 32)), 1e-5);
 }
 
-TEST_F(FilesAlone, HardCase35HeadersStateThePlaquetteOfTheStoredLinks) {
+TEST_F(FilesAlone, HeadersStateThePlaquetteOfTheStoredLinks) {
   write_gauge(path, to_gauge(lattice, links), {nersc, Precision::float32});
   const std::string bytes = read_bytes(path);
   EXPECT_NEAR(std::stod(bytes.substr(bytes.find("PLAQUETTE =") + 11, 30)),
@@ -213,7 +195,7 @@ TEST_F(FilesAlone, AFlippedBitIsNoticedInEveryLayout) {
   }
 }
 
-TEST_F(FilesAlone, HardCase37IldgWithFewerOrMoreRecords) {
+TEST_F(FilesAlone, IldgWithFewerOrMoreRecords) {
   using oracle::lime_record;
   const FileLayout layout{"ildg", 32};
   const std::string data = lime_record("ildg-binary-data", link_bytes(box, links, layout));
@@ -316,51 +298,6 @@ TEST_F(FilesAlone, AnyNameWorks) {
     });
   }
   fs::current_path(before);
-}
-
-TEST(FilesReference, EveryFileGivesItsStatedValues) {
-  SKIP_WITHOUT_REFERENCE();
-  for (const std::string source : {"milc", "public"}) {
-    for (const Record& stated : reference_records(source, "gauge_files")) {
-      SCOPED_TRACE(stated.text.at("name"));
-      const auto is = [&](const char* key, double value) {
-        return stated.numbers.contains(key) && stated.numbers.at(key) == std::vector{value};
-      };
-      const std::string path = reference_path(source + "/gauge/" + stated.text.at("name"));
-      Coordinates extents{};
-      std::copy_n(stated.numbers.at("dims_xyzt").begin(), 4, extents.begin());
-      ReadOptions options;
-      if (is("needs_extents", 1)) options.extents = extents;
-      if (is("checksum_ok", 0)) {
-        EXPECT_ERROR(read_gauge(path), "states 46b62a47 1a24b4ac, and its data give 43335eb8");
-        options.on_mismatch = OnMismatch::read_on;
-      }
-      if (is("su3", 0)) {
-        EXPECT_ERROR(read_gauge(path), "not in SU(3)");
-      }
-      options.links = ReadLinks::as_stored;
-
-      const auto [gauge, info] = read_gauge_file(path, MPI_COMM_WORLD, options);
-      EXPECT_EQ(format_name(info.format), stated.text.at("format"));
-      EXPECT_EQ(gauge.lattice().extents(), extents);
-      // MILC's values for its NERSC file are of a third row rebuilt in single precision.
-      const double tolerance = source == "milc" && info.format == nersc ? 2e-10 : 1e-13;
-      EXPECT_NEAR(plaquette(gauge), stated.number("plaquette"), tolerance);
-      EXPECT_NEAR(link_trace(gauge), stated.number("link_trace"), tolerance);
-      EXPECT_EQ(info.checksum_ok == true, source == "milc" || is("checksum_ok", 1));
-      EXPECT_EQ(info.su3_error > su3_tolerance, is("su3", 0));
-    }
-  }
-}
-
-TEST(FilesReference, LinksAreThoseThatMilcComputesOn) {
-  SKIP_WITHOUT_REFERENCE();
-  const GaugeField gauge = read_gauge(reference_path("milc/gauge/quenched_b590_x6y4z8t12.milc"));
-  const std::string array = "milc/x6y4z8t12/thin_links.npy";
-  EXPECT_LT(difference(gather(gauge), reference_array(array)), 1e-14);
-  EXPECT_EQ(difference(gather(read_npy_gauge(reference_path(array), gauge.lattice())),
-                       reference_array(array)),
-            0);
 }
 
 }  // namespace

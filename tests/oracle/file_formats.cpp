@@ -172,6 +172,55 @@ std::string gauge_file(const Box& box, const Values& links, const FileLayout& la
          bytes_of(3 * plaquette(box, links), layout.order) + data;
 }
 
+Values with_boundary(const Box& box, Values links, int mu, double factor) {
+  for (int site = 0; site < box.volume(); ++site) {
+    if (box.coordinates(site)[mu] != box.extents[mu] - 1) continue;
+    set_matrix(links, 4 * site + mu, factor * matrix_at(links, 4 * site + mu));
+  }
+  return links;
+}
+
+Values with_phases(const Box& box, Values links) {
+  for (int site = 0; site < box.volume(); ++site) {
+    const auto [x, y, z, t] = box.coordinates(site);
+    const Site exponents{t, t + x, t + x + y, 0};
+    for (int mu = 0; mu < 4; ++mu) {
+      if (exponents[mu] % 2 == 1)
+        set_matrix(links, 4 * site + mu, -1 * matrix_at(links, 4 * site + mu));
+    }
+  }
+  return links;
+}
+
+std::string old_milc_file(const Box& box, const Values& links, endian order, int integer_bits) {
+  std::string header;
+  for (const int n : {59354, box.extents[0], box.extents[1], box.extents[2], box.extents[3]}) {
+    header += integer_bits == 32 ? bytes_of(n, order) : bytes_of(std::int64_t{n}, order);
+  }
+  return header + bytes_of(5.7F, order) + bytes_of(0.1F, order) + number_bytes(links, 32, order);
+}
+
+std::string grid_checkpoint(const Box& box, const Values& links, int bits) {
+  const Site& n = box.extents;
+  const std::string data = number_bytes(links, bits, endian::big);
+  return lime_record(
+             "grid-format",
+             printed("<?xml version=\"1.0\"?>\n<FieldMetaData>\n <nd>4</nd>\n <dimension>\n"
+                     "  <elem>%d</elem>\n  <elem>%d</elem>\n  <elem>%d</elem>\n  <elem>%d</elem>\n"
+                     " </dimension>\n <plaquette>0</plaquette>\n"
+                     " <sequence_number>0</sequence_number>\n <ensemble_id></ensemble_id>\n"
+                     " <creation_date>Friday</creation_date>\n</FieldMetaData>\n",
+                     n[0], n[1], n[2], n[3])) +
+         lime_record("scidac-record-xml", "<anything/>") +
+         lime_record("scidac-private-record-xml",
+                     printed("<scidacRecord><precision>%c</precision><typesize>%d</typesize>"
+                             "<datacount>4</datacount></scidacRecord>",
+                             bits == 32 ? 'F' : 'D', 18 * bits / 8)) +
+         lime_record("ildg-binary-data", data) +
+         lime_record("FieldNormMetaData", "<FieldNormMetaData/>") +
+         lime_record("scidac-checksum", scidac_checksum_xml(box, data));
+}
+
 std::string lime_record(const std::string& type, const std::string& payload) {
   return bytes_of(0x456789AB, endian::big) + bytes_of(1 << 16, endian::big) +
          bytes_of(std::uint64_t{payload.size()}, endian::big) + type +
@@ -201,6 +250,20 @@ std::string npy_file(const std::string& dictionary, const std::string& number_by
   const auto length = static_cast<std::uint16_t>(dictionary.size() + 1);
   return std::string("\x93NUMPY\1") + '\0' + bytes_of(length, endian::little) + dictionary + '\n' +
          number_bytes;
+}
+
+Values in_fortran_order(const Values& numbers, const std::vector<int>& shape) {
+  Values result(numbers.size());
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    std::size_t place = 0, c_stride = numbers.size(), fortran_stride = 1;
+    for (const int length : shape) {
+      c_stride /= length;
+      place += i / c_stride % length * fortran_stride;
+      fortran_stride *= length;
+    }
+    result[place] = numbers[i];
+  }
+  return result;
 }
 
 }  // namespace plaqos::oracle

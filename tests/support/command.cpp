@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <fstream>
 
 #include "support/support.hpp"
@@ -33,33 +34,49 @@ std::vector<char*> pointers(const std::vector<std::string>& strings) {
 
 bool has_command() { return std::getenv("PLAQOS_COMMAND") != nullptr && ranks() == 1; }
 
-CommandResult run_plaqos(const std::vector<std::string>& arguments, int ranks) {
+std::vector<std::string> plaqos_words(const std::vector<std::string>& arguments, int ranks) {
   std::vector<std::string> words{std::getenv("PLAQOS_COMMAND")};
   if (ranks > 1)
     words.insert(words.begin(), {std::getenv("PLAQOS_MPIEXEC"), "-n", std::to_string(ranks)});
   words.insert(words.end(), arguments.begin(), arguments.end());
+  return words;
+}
 
-  const TemporaryFolder folder;
-  const std::string out = folder.path("out"), err = folder.path("err");
+Child::Child(const std::vector<std::string>& words) {
+  const std::string out = folder_.path("out"), err = folder_.path("err");
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, out.c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addopen(&files, STDERR_FILENO, err.c_str(), O_WRONLY | O_CREAT, 0600);
-  pid_t child = 0;
-  int status = -1;
-  if (posix_spawnp(&child, words[0].c_str(), &files, nullptr, pointers(words).data(),
-                   pointers(first_environment).data()) == 0) {
-    waitpid(child, &status, 0);
-  }
+  const int error = posix_spawnp(&id_, words[0].c_str(), &files, nullptr, pointers(words).data(),
+                                 pointers(first_environment).data());
   posix_spawn_file_actions_destroy(&files);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_bytes(out), read_bytes(err)};
+  if (error != 0) throw std::runtime_error("cannot start " + words[0]);
+}
+
+std::string Child::err() const { return read_bytes(folder_.path("err")); }
+
+void Child::send(int signal) const { kill(id_, signal); }
+
+CommandResult Child::wait() const {
+  int status = -1;
+  waitpid(id_, &status, 0);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_bytes(folder_.path("out")), err()};
+}
+
+CommandResult run_plaqos(const std::vector<std::string>& arguments, int ranks) {
+  return Child(plaqos_words(arguments, ranks)).wait();
 }
 
 void expect_refusal(const std::vector<std::string>& arguments, const std::string& words,
                     int ranks) {
-  const CommandResult result = run_plaqos(arguments, ranks);
-  SCOPED_TRACE(testing::PrintToString(arguments) + ": " + result.err);
+  SCOPED_TRACE(testing::PrintToString(arguments));
+  expect_refusal(run_plaqos(arguments, ranks), words);
+}
+
+void expect_refusal(const CommandResult& result, const std::string& words) {
+  SCOPED_TRACE(result.err);
   EXPECT_EQ(result.status, 2);
   EXPECT_EQ(result.out, "");
   EXPECT_NE(result.err.find(words), std::string::npos) << "no mention of " << words;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -26,6 +28,8 @@ CommandResult run_plaqos(const std::vector<std::string>& arguments, int ranks = 
 void expect_refusal(const std::vector<std::string>& arguments, const std::string& words,
                     int ranks = 1);
 
+void expect_refusal(const CommandResult& result, const std::string& words);
+
 /// A folder that all ranks share and that is gone at the end. Collective.
 class TemporaryFolder {
  public:
@@ -38,6 +42,25 @@ class TemporaryFolder {
 
  private:
   std::string folder_;
+};
+
+/// The words that start the command, as `run_plaqos` does.
+std::vector<std::string> plaqos_words(const std::vector<std::string>& arguments, int ranks = 1);
+
+/// A program that runs beside the test.
+class Child {
+ public:
+  explicit Child(const std::vector<std::string>& words);
+
+  /// Its standard error so far.
+  std::string err() const;
+  void send(int signal) const;
+  /// The status is -1 if a signal ended it.
+  CommandResult wait() const;
+
+ private:
+  TemporaryFolder folder_;
+  pid_t id_ = 0;
 };
 
 std::string read_bytes(const std::string& path);

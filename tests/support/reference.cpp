@@ -7,17 +7,26 @@
 namespace plaqos::test {
 namespace {
 
-Record to_record(const nlohmann::json& object) {
-  Record record;
-  for (const auto& [key, value] : object.get<std::map<std::string, nlohmann::json>>()) {
-    if (value.is_string()) {
+void add_members(Record& record, const std::string& prefix, const nlohmann::json& object) {
+  for (const auto& [name, value] : object.get<std::map<std::string, nlohmann::json>>()) {
+    const std::string key = prefix + name;
+    if (value.is_object()) {
+      add_members(record, key + '/', value);
+    } else if (value.is_string()) {
       record.text[key] = value;
     } else if (value.is_boolean()) {
       record.numbers[key] = {value.get<bool>() ? 1.0 : 0.0};
+    } else if (value.is_array() && !value.empty() && value[0].is_string()) {
+      record.words[key] = value.get<std::vector<std::string>>();
     } else {
       record.numbers[key] = std::vector<double>(value.begin(), value.end());
     }
   }
+}
+
+Record to_record(const nlohmann::json& object) {
+  Record record;
+  add_members(record, "", object);
   return record;
 }
 
@@ -47,7 +56,7 @@ Record parse_record(const std::string& json) { return to_record(nlohmann::json::
 std::vector<Record> reference_records(const std::string& folder, const std::string& section) {
   const auto values = nlohmann::json::parse(std::ifstream(reference_path(folder + "/values.json")));
   std::vector<Record> records;
-  for (const auto& item : values.at(section).items()) {
+  for (const auto& item : (section.empty() ? values : values.at(section)).items()) {
     records.push_back(to_record(item.value()));
     records.back().text.emplace("name", item.key());
   }
@@ -60,7 +69,7 @@ double correlator_difference(const std::vector<double>& actual,
   double worst = 0;
   for (std::size_t t = 0; t < actual.size(); ++t) {
     if (!std::isfinite(actual[t])) return HUGE_VAL;
-    worst = std::max(worst, std::abs(actual[t] / expected[t] - 1));
+    if (actual[t] != expected[t]) worst = std::max(worst, std::abs(actual[t] / expected[t] - 1));
   }
   return worst;
 }

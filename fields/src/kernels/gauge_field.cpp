@@ -60,16 +60,15 @@ struct RoundedLinks {
   }
 };
 
-template <class Real>
+template <class Real, int Directions>
 struct PlaquetteTerms {
   HaloBox box;
   RoundedLinks<Real> u;
-  int directions = 4;
 
   PLAQOS_INLINE std::array<double, 3> operator()(int /*segment*/, int lexicographic) const {
     const int site = box.site(lexicographic);
     double sum = 0;
-    for (int mu = 1; mu < directions; ++mu) {
+    for (int mu = 1; mu < Directions; ++mu) {
       const int ahead = site + box.steps(lexicographic, mu).up;
       for (int nu = 0; nu < mu; ++nu) {
         const Matrix lower = u(mu, site) * u(nu, ahead);
@@ -80,6 +79,11 @@ struct PlaquetteTerms {
     return exactly_summable(sum);
   }
 };
+
+template <class Real>
+using AllPlaquetteTerms = PlaquetteTerms<Real, 4>;
+template <class Real>
+using SpatialPlaquetteTerms = PlaquetteTerms<Real, 3>;
 
 template <class Real>
 struct LinkTraceTerms {
@@ -93,14 +97,13 @@ struct LinkTraceTerms {
   }
 };
 
-template <template <class> class Terms, class... More>
-double mean_over_sites(const char* label, const MatrixField& links, Precision precision,
-                       More... more) {
+template <template <class> class Terms>
+double mean_over_sites(const char* label, const MatrixField& links, Precision precision) {
   const HaloBox box = halo_box(links);
   const Lattice& lattice = links.lattice();
   const std::array<double, 3> sums = with_real(precision, [&]<class Real>() {
     return reduce<Combine::sum, 3>(lattice.state(), label, box.geometry.volume,
-                                   Terms<Real>{box, {links}, more...});
+                                   Terms<Real>{box, {links}});
   });
   return (sums[0] + (sums[1] + sums[2])) / static_cast<double>(lattice.volume());
 }
@@ -109,7 +112,7 @@ double mean_over_sites(const char* label, const MatrixField& links, Precision pr
 
 double mean_plaquette(const MatrixField& links, Precision precision) {
   links.refresh_halo();
-  return mean_over_sites<PlaquetteTerms>("plaqos::plaquette", links, precision) / 18;
+  return mean_over_sites<AllPlaquetteTerms>("plaqos::plaquette", links, precision) / 18;
 }
 
 double mean_link_trace(const MatrixField& links, Precision precision) {
@@ -156,8 +159,8 @@ double plaquette(const GaugeField& gauge) {
 
 double spatial_plaquette(const GaugeField& gauge) {
   gauge.links().refresh_halo();
-  return mean_over_sites<PlaquetteTerms>("plaqos::plaquette", gauge.links(), Precision::float64,
-                                         3) /
+  return mean_over_sites<SpatialPlaquetteTerms>("plaqos::plaquette", gauge.links(),
+                                                Precision::float64) /
          9;
 }
 
