@@ -60,7 +60,7 @@ struct RoundedLinks {
   }
 };
 
-template <class Real>
+template <class Real, int Directions>
 struct PlaquetteTerms {
   HaloBox box;
   RoundedLinks<Real> u;
@@ -68,7 +68,7 @@ struct PlaquetteTerms {
   PLAQOS_INLINE std::array<double, 3> operator()(int /*segment*/, int lexicographic) const {
     const int site = box.site(lexicographic);
     double sum = 0;
-    for (int mu = 1; mu < 4; ++mu) {
+    for (int mu = 1; mu < Directions; ++mu) {
       const int ahead = site + box.steps(lexicographic, mu).up;
       for (int nu = 0; nu < mu; ++nu) {
         const Matrix lower = u(mu, site) * u(nu, ahead);
@@ -79,6 +79,11 @@ struct PlaquetteTerms {
     return exactly_summable(sum);
   }
 };
+
+template <class Real>
+using AllPlaquetteTerms = PlaquetteTerms<Real, 4>;
+template <class Real>
+using SpatialPlaquetteTerms = PlaquetteTerms<Real, 3>;
 
 template <class Real>
 struct LinkTraceTerms {
@@ -107,7 +112,7 @@ double mean_over_sites(const char* label, const MatrixField& links, Precision pr
 
 double mean_plaquette(const MatrixField& links, Precision precision) {
   links.refresh_halo();
-  return mean_over_sites<PlaquetteTerms>("plaqos::plaquette", links, precision) / 18;
+  return mean_over_sites<AllPlaquetteTerms>("plaqos::plaquette", links, precision) / 18;
 }
 
 double mean_link_trace(const MatrixField& links, Precision precision) {
@@ -150,6 +155,13 @@ void reunitarise(GaugeField& gauge) {
 
 double plaquette(const GaugeField& gauge) {
   return mean_plaquette(gauge.links(), Precision::float64);
+}
+
+double spatial_plaquette(const GaugeField& gauge) {
+  gauge.links().refresh_halo();
+  return mean_over_sites<SpatialPlaquetteTerms>("plaqos::plaquette", gauge.links(),
+                                                Precision::float64) /
+         9;
 }
 
 double link_trace(const GaugeField& gauge) {
