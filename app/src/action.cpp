@@ -7,12 +7,13 @@ constexpr double default_mass = 0.05;
 constexpr double largest = 1e6;
 
 const std::vector<std::pair<std::string, BoundaryPhases>> time_boundaries{
-    {"antiperiodic", antiperiodic_time}, {"periodic", periodic_time}};
+    {"antiperiodic", antiperiodic_time}, {"periodic", periodic_time}, {"openqcd", periodic_time}};
 
 }  // namespace
 
 Argument TimeBoundary::argument() {
-  return {"--time-bc", &name_, "Boundary in time (default: antiperiodic)",
+  return {"--time-bc", &name_,
+          "Boundary in time; openqcd is for Wilson quarks (default: antiperiodic)",
           names_of(time_boundaries)};
 }
 
@@ -39,7 +40,9 @@ std::vector<Argument> Action::arguments() {
           -largest, largest),
       Argument{"--epsilon", &epsilon_, "Makes twisted-clover a doublet with this mass splitting"}
           .within(-largest, largest),
-      boundary_.argument()};
+      boundary_.argument(),
+      Argument{"--cf", &cf_, "c_F of --time-bc openqcd: one number, or FIRST,LAST (default: 1)"}
+          .within(-largest, largest)};
 }
 
 void Action::check() const {
@@ -66,6 +69,21 @@ void Action::check() const {
       throw Error("--action " + name() + " needs " + flag.name);
     }
   }
+  if (boundary_.is_openqcd() && !wilson)
+    throw Error("--time-bc openqcd is for Wilson quarks, not for --action " + name());
+  if (!cf_.empty() && !boundary_.is_openqcd()) throw Error("--cf needs --time-bc openqcd");
+  if (cf_.size() > 2) throw Error("--cf needs one number, or one for each end");
+}
+
+void Action::check_source(const Coordinates& site, const Coordinates& extents) const {
+  if (!boundary_.is_openqcd() || (site[3] > 0 && site[3] < extents[3] - 1)) return;
+  throw Error("with --time-bc openqcd, quarks live on the time slices 1 to " +
+              std::to_string(extents[3] - 2) + ": give an --origin there");
+}
+
+std::optional<OpenQcdBoundary> Action::openqcd() const {
+  if (!boundary_.is_openqcd()) return std::nullopt;
+  return cf_.empty() ? OpenQcdBoundary{} : OpenQcdBoundary{cf_.front(), cf_.back()};
 }
 
 DiracOperator Action::build(const GaugeField& gauge) const {
@@ -75,7 +93,8 @@ DiracOperator Action::build(const GaugeField& gauge) const {
                           .csw = csw_.value_or(0),
                           .mu = mu_.value_or(0),
                           .epsilon = epsilon_,
-                          .boundary = boundary});
+                          .boundary = boundary,
+                          .openqcd = openqcd()});
   }
   const double mass = mass_.value_or(default_mass);
   if (name() == "staggered") return Staggered(gauge, {.mass = mass, .boundary = boundary});
@@ -97,6 +116,7 @@ void Action::record(Report& report) const {
     if (value) report.input(key, *value);
   }
   boundary_.record(report);
+  if (const auto ends = openqcd()) report.input("cf", std::vector{ends->cf_first, ends->cf_last});
 }
 
 }  // namespace plaqos::app

@@ -8,6 +8,7 @@ namespace plaqos::app {
 class TimeBoundary {
  public:
   Argument argument();
+  bool is_openqcd() const { return name_ == "openqcd"; }
   BoundaryPhases phases() const;
   void record(Report& report) const;
 
@@ -22,6 +23,8 @@ class Action {
 
   /// Throws if a flag is missing, or is one that the action does not use.
   void check() const;
+  /// Throws if no quarks live at that site.
+  void check_source(const Coordinates& site, const Coordinates& extents) const;
   DiracOperator build(const GaugeField& gauge) const;
   /// That of the operator's fields.
   FermionKind kind() const;
@@ -29,10 +32,12 @@ class Action {
 
  private:
   std::string name() const { return action_.value_or("hisq"); }
+  std::optional<OpenQcdBoundary> openqcd() const;
 
   std::optional<std::string> action_;
   TimeBoundary boundary_;
   std::optional<double> mass_, naik_epsilon_, kappa_, csw_, mu_, epsilon_;
+  std::vector<double> cf_;
 };
 
 }  // namespace plaqos::app

@@ -80,6 +80,12 @@ std::vector<std::string> names_of(const std::vector<std::pair<std::string, T>>& 
   return names;
 }
 
+/// The name that a table has for a value.
+template <class T>
+std::string name_of(const std::vector<std::pair<std::string, T>>& table, const T& value) {
+  return std::ranges::find(table, value, &std::pair<std::string, T>::second)->first;
+}
+
 /// What a table gives for the name chosen; its first entry is the default.
 template <class T>
 T chosen(const std::vector<std::pair<std::string, T>>& table,

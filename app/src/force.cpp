@@ -93,6 +93,7 @@ class Force final : public Command {
   }
 
   HisqForceOptions force_options() const {
+    if (boundary_.is_openqcd()) throw Error("--time-bc openqcd is for Wilson quarks, not for HISQ");
     HisqForceOptions options{.boundary = boundary_.phases(),
                              .precision = chosen(precisions, precision_)};
     options.filter = filter_.value_or(options.filter);

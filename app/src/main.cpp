@@ -42,6 +42,8 @@ struct CommonArguments {
   /// The keys that every subcommand's JSON has.
   void record(Report& report, const Lattice& lattice) const {
     report.details.emplace_back("version", PLAQOS_VERSION);
+    const std::optional<Transport> used = lattice.transport();
+    report.details.emplace_back("transport", used ? name_of(transports, *used) : "none");
     report.input("grid", lattice.grid());
     report.input("transport", chosen_name(transports, transport));
     report.input("force_halo", force_halo.value_or(""));

@@ -30,6 +30,15 @@ std::string standing(int iterations, double residual) {
   return text.str();
 }
 
+/// Empty unless that is all that is amiss.
+std::string worst_slice(const SolveReport& outcome, const SolveOptions& options) {
+  if (outcome.converged || outcome.true_residual > options.tolerance) return "";
+  std::ostringstream text;
+  text.precision(2);
+  text << ", but " << outcome.slice_residual << " on the worst time slice";
+  return text.str();
+}
+
 /// Of the propagator from the source's site to itself, for the first flavour.
 void add_traces(Report& report, const FermionField& source, const FermionField& solution) {
   const std::vector<std::complex<double>> diagonal = dot(source, solution);
@@ -38,15 +47,6 @@ void add_traces(Report& report, const FermionField& source, const FermionField& 
   const auto lower = std::reduce(diagonal.begin() + 6, diagonal.begin() + 12);
   report.add("trace_S00", upper + lower);
   report.add("trace_gamma5_S00", upper - lower);
-}
-
-/// A callback has the host wait for a GPU in every iteration. That matters only to a small lattice
-/// there, whose batch log then shows just the time.
-bool shows_iterations(const Log& log, const Lattice& lattice) {
-  constexpr bool has_gpu = PLAQOS_HAS_GPU != 0;
-  constexpr std::int64_t sites_that_hide_a_wait = 1 << 20;
-  return log.is_on_terminal() ||
-         (log.is_on() && (!has_gpu || lattice.local_volume() >= sites_that_hide_a_wait));
 }
 
 void require_inside(const Coordinates& origin, const Coordinates& extents) {
@@ -105,20 +105,24 @@ class Propagator final : public Command {
     const std::chrono::duration<double> setup = std::chrono::steady_clock::now() - start;
 
     job.log.stage("solving");
-    if (shows_iterations(job.log, dirac.lattice())) {
+    if (job.log.is_on()) {
       options.progress = [&](int iterations, double residual) {
         job.log.progress(standing(iterations, residual));
         return Progress::go_on;
       };
     }
+    options.progress_every = multigrid ? 1 : 16;  // a call in each iteration would slow a small one
     const FermionField source = point_source(dirac, origin());
     SolveResult result = solve(dirac, source, options);
     const SolveReport& outcome = result.report;
-    const std::string ending = standing(outcome.iterations, outcome.true_residual);
+    const std::string ending =
+        standing(outcome.iterations, outcome.true_residual) + worst_slice(outcome, options);
     job.log.stage("the solve ended with " + ending);
 
     report.add("converged", outcome.converged);
     report.add("true_residual", outcome.true_residual);
+    report.add("slice_residual", outcome.slice_residual);
+    report.add("solver", name_of(solvers, outcome.solver));
     report.add("iterations", outcome.iterations);
     report.add("setup_seconds", setup.count());
     report.add("solve_seconds", outcome.seconds);
@@ -143,6 +147,7 @@ class Propagator final : public Command {
                                std::optional<Destination>& output) const {
     const GaugeField gauge = gauge_.load(job, report, [&](const Lattice& lattice) {
       require_inside(origin(), lattice.extents());
+      action_.check_source(origin(), lattice.extents());
       const FieldShape shape{.kind = action_.kind(), .sources = 3 * components_of(action_.kind())};
       if (output) output->reserve(npy_file_bytes(lattice, shape));
       report.lattice = lattice;

@@ -42,7 +42,7 @@ std::vector<int> iterate_together(const LinearOperator& a, const FieldSpan& x, c
   return multi_shift_cg(
       Shifted(a, lightest), x, b, shifts,
       {std::max(wanted, floor), watcher.has_stopped() ? 0 : options.max_iterations, precision,
-       wanted < floor ? 2 : 1, watcher.progress(1)});
+       wanted < floor ? 2 : 1, watcher});
 }
 
 SolveResult solve_shifted(const DiracOperator& dirac, const FermionField& source,
@@ -65,7 +65,7 @@ SolveResult solve_shifted(const DiracOperator& dirac, const FermionField& source
   const int count = static_cast<int>(shifts.size());
   FermionField x(dirac.lattice(), {dirac.kind(), source.shape().sources * count, sites});
   std::vector<SourceReport> reports(x.shape().sources);
-  Watcher watcher(lattice.comm, options.progress);
+  Watcher watcher(lattice.comm, options);
   for (int s = 0; s < source.shape().sources; ++s) {
     if (largest[s] == 0) continue;
     const ScaledSource b(lattice, source.span().slice(s, 1), {&largest[s], 1}, sites);

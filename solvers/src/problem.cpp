@@ -15,11 +15,13 @@ void require_problem(const DiracOperator& dirac, const FermionField& source,
   require(source.shape().kind == dirac.kind(),
           "the operator acts on another kind of fermion than the source holds");
   lattice.comm.require_shared("the tolerance", {options.tolerance});
-  lattice.comm.require_shared("the solver's options", {options.max_iterations, options.solver,
-                                                       options.precision, options.accuracy});
+  lattice.comm.require_shared("the solver's options",
+                              {options.max_iterations, options.solver, options.precision,
+                               options.accuracy, options.progress_every});
   lattice.comm.require_shared("the shape of the source",
                               {source.shape().sources, source.shape().sites});
   require(options.tolerance > 0, "the tolerance must be positive, not ", options.tolerance);
+  require(options.progress_every >= 1, "progress_every must be at least 1");
   require(options.max_iterations >= 0, "the iteration limit cannot be negative");
   if (!dirac.implementation().has_empty_end_slices()) return;
   const std::vector<double> norms = slice_norms(source.span());

@@ -144,7 +144,7 @@ class Rounds {
     system->make_right_side(c.span, r_.span);
 
     KrylovGoal goal{std::vector<double>(x_.sources), std::vector<int>(x_.sources),
-                    Precision::float64, watcher_.progress(options_.tolerance)};
+                    Precision::float64, &watcher_};
     const std::vector<double> c_norm2 = norm2(c.span);
     Coefficients to_unit(x_.sources), from_unit(x_.sources);
     for (int s = 0; s < x_.sources; ++s) {

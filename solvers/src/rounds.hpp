@@ -2,7 +2,6 @@
 
 #include "method.hpp"
 #include "scaled_source.hpp"
-#include "watcher.hpp"
 
 namespace plaqos::detail {
 

@@ -26,7 +26,7 @@ SolveResult solve_from(const DiracOperator& dirac, const FermionField& source,
 
   const bool needs_set_up = options.solver == Solver::multigrid && !dirac.aids().set_up;
   const DiracOperator prepared = needs_set_up ? Multigrid(dirac) : dirac;
-  Watcher watcher(lattice.comm, options.progress);
+  Watcher watcher(lattice.comm, options);
   std::vector<SourceReport> reports;
   Solver solver = options.solver;
   for_each_batch(x.shape().sources, [&](int first, int count) {

@@ -191,6 +191,12 @@ TEST(Solve, ACallbackSeesEveryIterationAndChangesNothing) {
   EXPECT_EQ(difference(gather(watched.solution), gather(solve(problem.dirac, b).solution)), 0);
   ASSERT_EQ(std::ssize(seen), watched.report.iterations);
   for (int i = 0; i < std::ssize(seen); ++i) EXPECT_EQ(seen[i], i + 1);
+
+  seen.clear();
+  const auto seldom = solve(problem.dirac, b, {.progress = note, .progress_every = 7});
+  EXPECT_EQ(gather(seldom.solution), gather(watched.solution));
+  ASSERT_EQ(std::ssize(seen), watched.report.iterations / 7);
+  for (int i = 0; i < std::ssize(seen); ++i) EXPECT_EQ(seen[i], 7 * (i + 1));
 }
 
 TEST(Solve, ACallbackOnOneRankStopsEveryMethodAndKeepsItsWork) {

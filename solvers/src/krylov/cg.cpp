@@ -32,7 +32,8 @@ class ConjugateGradient {
       : system_(system),
         c_(system.c),
         lattice_(*c_.lattice),
-        longest_burst_(goal.progress || lattice_.comm.size() > 1 ? 1 : tuning().cg_burst),
+        watcher_(goal.watcher),
+        longest_burst_(lattice_.comm.size() > 1 ? 1 : tuning().cg_burst),
         standings_(system, goal),
         initial_(standings_.states()),
         ay_("CG true product", c_, Precision::float64),
@@ -91,18 +92,22 @@ class ConjugateGradient {
     send_state();
     int iteration = 0;
     for (bool is_due = false; !is_due;) {
+      int reported = iteration;
       for (int left = burst_length(); left > 0; --left) {
         system_.a.apply(now.ap, now.p, Dagger::no);
         advance(now, state_in(on_device_), ++iteration);
       }
-      is_due = fetch_state() <= iteration;
-      is_due |= standings_.report_progress() == Progress::stop;
+      const int last = fetch_state();
+      is_due = last <= iteration;
+      for (; reported < std::min(iteration, last); ++reported)
+        is_due |= standings_.report_progress() == Progress::stop;
     }
   }
 
   /// Half the iterations until an update is due at the mean rate so far: those past it are wasted.
   int burst_length() const {
-    double length = longest_burst_;
+    double length = std::min(longest_burst_,
+                             watcher_ != nullptr ? watcher_->iterations_to_next_call() : INT_MAX);
     for (const CgSlot& slot : slots_) {
       const Standing& now = slot.standing;
       if (!now.active) continue;
@@ -156,6 +161,7 @@ class ConjugateGradient {
   const KrylovSystem system_;
   const FieldSpan c_;
   const LatticeState& lattice_;
+  const Watcher* const watcher_;
   const int longest_burst_;
   Standings standings_;
   const std::vector<Standing> initial_;

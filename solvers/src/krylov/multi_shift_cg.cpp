@@ -55,7 +55,7 @@ class MultiShiftCg {
     const Region region("plaqos::iterate_multi_shift_cg");
     for (int done = 1; !steps_.empty() && find_step(); ++done) {
       for (const ShiftedStep& step : steps_) iterations[step.system] = done;
-      const bool is_stopped = goal_.progress && goal_.progress(residual_) == Progress::stop;
+      const bool is_stopped = goal_.watcher.report(residual_) == Progress::stop;
       const std::size_t kept = is_stopped ? 0 : systems_to_keep(done);
       for (std::size_t k = 0; k < kept; ++k) put_off_update(steps_[k]);
       if (rough_p_ && residual_ < residual_for_16_bits) fields_.rough_p = rough_p_->span;

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <functional>
 #include <plaqos/operators/detail/linear_operator.hpp>
-#include <plaqos/solvers/report.hpp>
+#include <plaqos/solvers/detail/watcher.hpp>
 #include <span>
 #include <vector>
 
@@ -16,8 +15,8 @@ struct ShiftedGoal {
   Precision precision;
   /// The iteration ends once fewer systems than this are short of their residual.
   int fewest_systems;
-  /// If set, is called after each iteration with the residual of the lightest system.
-  std::function<Progress(double)> progress{};
+  /// It hears of the residual of the lightest system.
+  Watcher& watcher;
 };
 
 /// Conjugate gradients on (A + shift) y = c in one Krylov space, for shifts of which the least is

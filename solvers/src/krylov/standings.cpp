@@ -79,12 +79,12 @@ void Standings::stop_if_done(Standing& state) const {
 }
 
 Progress Standings::report_progress() {
-  if (!goal_.progress) return Progress::go_on;
+  if (goal_.watcher == nullptr) return Progress::go_on;
   double worst = 1;
   for (const Standing& state : states_) {
     if (state.active) worst = std::max(worst, state.residual / state.goal);
   }
-  answer_ = goal_.progress(std::sqrt(worst));
+  answer_ = goal_.watcher->report(goal_.watcher->tolerance() * std::sqrt(worst));
   return answer_;
 }
 

@@ -66,7 +66,7 @@ class Standings {
 
   void stop(int source, StopReason reason) { states_[source].stop(reason); }
 
-  /// Tells the goal's `progress` of one more iteration. If that answers `stop`, make a
+  /// Tells the goal's watcher of one more iteration. If that answers `stop`, make a
   /// reliable update: it stops every source.
   Progress report_progress();
 

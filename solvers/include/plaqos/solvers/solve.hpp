@@ -35,6 +35,8 @@ struct SolveOptions {
   /// which slows a small lattice; the result is the same.
   std::function<Progress(int iterations, double residual)> progress{};
   Accuracy accuracy = Accuracy::every_slice;
+  /// Calls `progress` only after every so many iterations, which spares most of its waits.
+  int progress_every = 1;
 };
 
 struct SolveResult {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <functional>
 #include <plaqos/operators/detail/linear_operator.hpp>
-#include <plaqos/solvers/report.hpp>
+#include <plaqos/solvers/detail/watcher.hpp>
 
 // Krylov methods know only LinearOperators. Each advances any number of sources together, every one
 // with its own coefficients. c and y are double precision, y starts from zero, and |c| is near 1
@@ -25,8 +24,8 @@ struct KrylovGoal {
   std::vector<int> max_iterations;
   /// In which the operator is applied inside the iteration.
   Precision precision;
-  /// If set, is called after each iteration with the worst ratio of a residual to its goal.
-  std::function<Progress(double)> progress{};
+  /// If not null, it hears of each iteration.
+  Watcher* watcher = nullptr;
   /// Of GCR: the iterations between restarts, each of which keeps two fields, and those that it may
   /// take to halve a residual.
   int cycle_length = 10, patience = 1500;
