@@ -58,12 +58,7 @@ class Hmc {
 
   void add_quark_force(State& state, double step) const {
     const Hisq dirac(state.links, {.mass = mass_});
-    const FermionField even = invert(dirac, state.phi);
-    FermionField odd(dirac.lattice(), {.sites = Sites::odd}), both(dirac.lattice());
-    dirac.hop(odd, even);
-    copy(both, even);
-    copy(both, odd);
-    quark_force_.add(state.momenta, step, state.links, both, {{.residue = 1}});
+    quark_force_.add(state.momenta, step, state.links, dirac, invert(dirac, state.phi), {1.0});
   }
 
   double beta_, mass_, tolerance_;

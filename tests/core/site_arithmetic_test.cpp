@@ -83,8 +83,8 @@ TEST(SingularValuesAlone, ProjectionIsUnitaryHoweverSingularTheMatrix) {
                                                    {1, 0.3, 0},
                                                    {1, 1e-9, 1e-10},
                                                    {1, 0, 0},
-                                                   {0, 0, 0},
                                                    {3e-100, 2e-100, 1e-100}};
+  EXPECT_EQ(norm2(unitary_part(ColourMatrix<double>{})), 0);
   for (const auto& values : spectra) {
     for (int k = 0; k < 100; ++k) {
       const Matrix left = k == 0 ? oracle::unit_matrix()

@@ -15,6 +15,14 @@ struct Estimate {
   double mean, error;
 };
 
+Estimate estimate(const std::vector<double>& bins) {
+  const auto count = static_cast<double>(bins.size());
+  const double mean = std::accumulate(bins.begin(), bins.end(), 0.0) / count;
+  double scatter = 0;
+  for (const double bin : bins) scatter += (bin - mean) * (bin - mean);
+  return {mean, std::sqrt(scatter / count / (count - 1))};
+}
+
 /// Of `measure` along a chain from unit links. The error is from bins of ten sweeps.
 Estimate estimate(const Coordinates& extents, HeatBathOptions options, int skipped,
                   const std::function<double(const GaugeField&)>& measure) {
@@ -24,11 +32,7 @@ Estimate estimate(const Coordinates& extents, HeatBathOptions options, int skipp
     if (sweeps > skipped) bins.at((sweeps - skipped - 1) / 10) += measure(gauge) / 10;
   };
   heat_bath(gauge, options);
-  const auto count = static_cast<double>(bins.size());
-  const double mean = std::accumulate(bins.begin(), bins.end(), 0.0) / count;
-  double scatter = 0;
-  for (const double bin : bins) scatter += (bin - mean) * (bin - mean);
-  return {mean, std::sqrt(scatter / count / (count - 1))};
+  return estimate(bins);
 }
 
 /// <Re tr U / 3> of one SU(3) matrix with the weight exp(beta Re tr U / 3), by Weyl's formula.
@@ -78,6 +82,72 @@ TEST(HeatBath, GivesTheSameBitsOnEveryGridAndInStages) {
   EXPECT_LT(plaquette(whole), 0.8);
 }
 
+TEST(HeatBath, AFurtherCallGoesOnAsOneLongerCallWould) {
+  const Lattice lattice = make_lattice({4, 2, 2, 4});
+  for (const GaugeField& start : {GaugeField(lattice), random_gauge(lattice, 1, 0.4)}) {
+    GaugeField whole = start, staged = start;
+    heat_bath(whole, {.sweeps = 3});
+    heat_bath(staged);
+    GaugeField copy = staged;
+    heat_bath(copy);
+    heat_bath(copy, {.first_sweep = 2});
+    EXPECT_EQ(difference(gather(copy), gather(whole)), 0);
+  }
+}
+
+TEST(HeatBath, LinksFromElsewhereTakeNumbersOfTheirOwnOnEveryGrid) {
+  const Lattice lattice = make_lattice({4, 2, 2, 4});
+  GaugeField whole(lattice), first(lattice), numbered(lattice);
+  heat_bath(whole, {.sweeps = 2});
+  heat_bath(first);
+  heat_bath(numbered, {.first_sweep = 0});
+  EXPECT_EQ(difference(gather(numbered), gather(first)), 0);
+
+  const auto restarted = [&](const Lattice& on, std::optional<int> first_sweep) {
+    GaugeField gauge = to_gauge(on, gather(first));
+    heat_bath(gauge, {.first_sweep = first_sweep});
+    return gauge;
+  };
+  const Values fresh = gather(restarted(lattice, {}));
+  EXPECT_EQ(
+      difference(fresh, restarted(Lattice(lattice.extents(), MPI_COMM_SELF), {}).export_sites()),
+      0);
+  EXPECT_GT(difference(fresh, gather(restarted(lattice, 0))), 0.5);
+  EXPECT_EQ(difference(gather(restarted(lattice, 1)), gather(whole)), 0);
+
+  // A field that is given other links forgets its own count.
+  whole.import_sites(first.export_sites());
+  heat_bath(whole);
+  EXPECT_EQ(difference(gather(whole), fresh), 0);
+}
+
+TEST(HeatBath, SeedsThatDifferBetweenRanksAreRefused) {
+  if (ranks() == 1) GTEST_SKIP() << "needs several ranks";
+  const Lattice lattice = make_lattice();
+  GaugeField gauge(lattice);
+  const std::uint64_t seed = (std::uint64_t{1} << 63) + rank();
+  const char* words = "the seed must be the same on every rank";
+  EXPECT_ERROR(heat_bath(gauge, {.seed = seed}), words);
+  EXPECT_ERROR(random_gauge(lattice, seed, 1), words);
+  EXPECT_ERROR(random_momenta(lattice, seed), words);
+  EXPECT_ERROR(random_field(lattice, seed), words);
+}
+
+TEST(HeatBathAlone, AChainRestartedAtEverySweepHasTheRightPlaquette) {
+  const Lattice lattice({4, 4, 4, 4});
+  GaugeField gauge(lattice);
+  std::vector<double> bins(20);
+  for (int sweep = -10; sweep < 200; ++sweep) {
+    gauge = to_gauge(lattice, gather(gauge));
+    heat_bath(gauge, {.beta = 1, .over_relaxations = 0});
+    if (sweep >= 0) bins[sweep / 10] += plaquette(gauge) / 10;
+  }
+  const Estimate found = estimate(bins);
+  EXPECT_GT(found.error, 1e-4);  // with the same numbers in each sweep, the links come to rest
+  EXPECT_LT(found.error, 1e-3);
+  EXPECT_NEAR(found.mean, lone_plaquette(1), 4 * found.error);
+}
+
 TEST(HeatBathAlone, OverRelaxationMovesLinksInSu3AndKeepsTheAction) {
   const Lattice lattice = make_lattice();
   GaugeField plain(lattice), relaxed(lattice), reseeded(lattice);
@@ -117,7 +187,8 @@ TEST(HeatBathAlone, PlaquettesAreThePublishedOnes) {
   for (const auto& [beta, published] : {std::pair{6.0, 0.5937}, {5.7, 0.5492}}) {
     const Estimate found =
         estimate({8, 8, 8, 8}, {.beta = beta, .sweeps = 130, .over_relaxations = 1}, 50, plaquette);
-    EXPECT_NEAR(found.mean, published, 0.003);
+    EXPECT_LT(found.error, 6.5e-4);
+    EXPECT_NEAR(found.mean, published + 0.0003, 0.0003 + 3.5 * found.error);
   }
 }
 

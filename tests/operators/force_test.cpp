@@ -97,6 +97,67 @@ TEST(Force, IsTheSlopeOfTheActionOnRoughLinks) {
   expect_slope(action, problem.links, outcome.force);
 }
 
+TEST(Force, FromOperatorsIsTheSlopeOfTheActionOnOpenLinks) {
+  const Lattice lattice = make_lattice({4, 2, 2, 4});
+  const Box box{lattice.extents()};
+  const Values links = cut_in_time(box, gather(random_gauge(lattice, 1, 0.5)), box.extents[0]);
+  const FermionField phi = random_field(lattice, 3, {.sites = Sites::even});
+  // Two operators that differ in everything, and more terms than one launch takes.
+  const std::array<HisqOptions, 2> options{{{1, 0, twisted_boundary}, {2, -0.2, periodic_time}}};
+  std::array<std::vector<double>, 2> residues{{{0.7}, {}}};
+  for (int i = 0; i < 13; ++i) residues[1].push_back(0.1 * (i + 1));
+  std::array<FermionField, 2> solutions{phi, phi};
+  std::vector<QuarkTerms> quarks;
+  const auto action = [&](const Values& moved) {
+    double sum = 0;
+    quarks.clear();
+    for (int q = 0; q < 2; ++q) {
+      const Hisq dirac(to_gauge(lattice, moved), options[q]);
+      solutions[q] =
+          solve_multi_shift(dirac, phi, residues[q],
+                            {.tolerance = 1e-14, .precision = SolvePrecision::double_only})
+              .solution;
+      quarks.push_back({dirac.with_mass(3), solutions[q], residues[q]});
+      const Values x = gather(solutions[q]), b = gather(phi);
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        sum += residues[q][i / b.size()] * (std::conj(b[i % b.size()]) * x[i]).real();
+      }
+    }
+    return sum;
+  };
+  action(links);
+  MomentumField momenta(lattice);
+  EXPECT_EQ(HisqForce(lattice).add(momenta, 1, to_gauge(lattice, links), quarks).filtered_links, 0);
+  expect_slope(action, links, gather(lattice, momenta.export_sites()));
+}
+
+TEST(Force, RefusesAMissingHalfAndAnOperatorOfOtherLinks) {
+  const Lattice lattice = make_lattice({2, 2, 2, 2});
+  const Box box{lattice.extents()};
+  Problem problem = rough_problem(lattice);
+  MomentumField momenta(lattice);
+  const Values whole = problem.vectors;
+  problem.vectors = on_parity(box, whole, 0);
+  EXPECT_ERROR(add_force(momenta, 1, problem), "force vector 0 is zero on all odd sites");
+  problem.vectors = on_parity(box, whole, 1);
+  std::copy_n(whole.begin(), 3 * box.volume(), problem.vectors.begin());
+  EXPECT_ERROR(add_force(momenta, 1, problem), "force vector 1 is zero on all even sites");
+
+  const GaugeField gauge = to_gauge(lattice, problem.links);
+  const Hisq dirac(gauge, {});
+  const HisqForce force(lattice);
+  const FermionField x = random_field(lattice, 1, {.sites = Sites::even});
+  EXPECT_ERROR(force.add(momenta, 1, gauge, dirac, FermionField(lattice), {1}),
+               "must cover even sites");
+  EXPECT_ERROR(force.add(momenta, 1, gauge, dirac, x, {1, 2}), "1 force vectors but 2 terms");
+  EXPECT_ERROR(force.add(momenta, 1, gauge, {}), "at least one operator");
+  std::swap_ranges(problem.links.end() - 9, problem.links.end(), problem.links.begin());
+  EXPECT_ERROR(force.add(momenta, 1, to_gauge(lattice, problem.links), dirac, x, {1}),
+               "not made from these links");
+  EXPECT_EQ(kinetic_energy(momenta), 0);
+  EXPECT_GT(force.add(momenta, 1, gauge, dirac, x, {1}).norm, 0);
+}
+
 TEST(Force, AgreesWithOneRank) {
   const Lattice lattice = make_lattice();
   const Problem problem = rough_problem(lattice);
@@ -172,6 +233,20 @@ TEST(ForceAlone, MatchesThePathByPathOracleWithAndWithoutTheFilter) {
   }
 }
 
+TEST(ForceAlone, MatchesTheOracleBesideZeroLinksAndDoesNotCountThem) {
+  const Lattice lattice = make_lattice({4, 2, 2, 4});
+  const Box box{lattice.extents()};
+  for (const int width : {box.extents[0], 3}) {
+    Problem problem = rough_problem(lattice);
+    problem.links = cut_in_time(box, problem.links, width);
+    const HisqForceOptions options{.filter = wide_filter};
+    const Outcome outcome = force_of(lattice, problem, options);
+    const auto action = linearised(box, problem, options);
+    EXPECT_EQ(outcome.report.filtered_links, action.filtered_links());
+    expect_slope(action, problem.links, outcome.force);
+  }
+}
+
 TEST(ForceAlone, AgreesForEverySetOfHalos) {
   const Coordinates extents{4, 2, 6, 4};
   const Lattice plain(extents, MPI_COMM_SELF);
@@ -240,7 +315,7 @@ TEST(ForceAlone, SingularLinkIsFilteredAndCounted) {
   const oracle::Matrix turn = oracle::matrix_at(problem.links, 0);
   problem.links = oracle::unit_links(box);
   using Diagonal = std::array<double, 3>;
-  for (const Diagonal& values : {Diagonal{1, 0.5, 1e-9}, Diagonal{1, 0, 0}, Diagonal{0, 0, 0}}) {
+  for (const Diagonal& values : {Diagonal{1, 0.5, 1e-9}, Diagonal{1, 0, 0}, Diagonal{1e-4, 0, 0}}) {
     // Among unit links, V = (7 + U) / 8.
     const oracle::Matrix v =
         turn * oracle::Matrix{{values[0], 0, 0, 0, values[1], 0, 0, 0, values[2]}};
@@ -251,7 +326,7 @@ TEST(ForceAlone, SingularLinkIsFilteredAndCounted) {
       EXPECT_TRUE(std::isfinite(oracle::norm(outcome.force)));
     }
   }
-  problem.links.assign(problem.links.size(), 0);
+  for (int k = 0; k < 4 * box.volume(); ++k) oracle::set_matrix(problem.links, k, {{1}});
   EXPECT_ERROR(force_of(lattice, problem, {.filter = 0}), "singular and the filter is 0");
 }
 

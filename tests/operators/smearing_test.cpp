@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "oracle/staggered.hpp"
+#include "support/reference.hpp"
 #include "support/support.hpp"
 
 namespace plaqos::test {
@@ -34,6 +35,47 @@ TEST(Smearing, AsqtadMatchesTheSumOverPaths) {
   EXPECT_ERROR(asqtad_links(to_gauge(lattice, links), 0), "tadpole factor must be positive");
   links[0] += 0.01;
   EXPECT_ERROR(asqtad_links(to_gauge(lattice, links)), "needs unitary links");
+}
+
+TEST(Smearing, LeavesOutPathsAlongZeroLinks) {
+  const Lattice lattice = make_lattice({4, 2, 2, 4});
+  const Box box{lattice.extents()};
+  // An open boundary, and one with a gap, at whose edge a staple has one zero side.
+  for (const int width : {box.extents[0], 3}) {
+    const Values links = cut_in_time(box, gather(random_gauge(lattice, 1, 0.5)), width);
+    GaugeField gauge = to_gauge(lattice, links);
+    reunitarise(gauge);
+    EXPECT_LT(difference(gather(gauge), links), 1e-14);
+
+    const oracle::StaggeredLinks hisq = oracle::hisq_links(box, links, -0.2);
+    expect_links(hisq_links(gauge, -0.2), hisq, 1e-12);
+    expect_links(asqtad_links(gauge),
+                 {fat_links(box, links, {5. / 8, 1. / 16, 1. / 64, 1. / 384, -1. / 16}),
+                  naik_links(box, links, -1. / 24)});
+
+    const FermionField in = random_field(lattice, 2);
+    FermionField out(lattice);
+    Hisq(gauge, {.naik_epsilon = -0.2}).hop(out, in);
+    EXPECT_LT(difference(gather(out), staggered_hop(box, hisq, antiperiodic_time, gather(in))),
+              1e-12);
+    Staggered(gauge, {}).hop(out, in);
+    EXPECT_LT(
+        difference(gather(out), staggered_hop(box, {links, {}}, antiperiodic_time, gather(in))),
+        1e-13);
+  }
+}
+
+TEST(SmearingReference, HisqPionDoesNotCrossAnOpenBoundary) {
+  SKIP_WITHOUT_REFERENCE();
+  const GaugeField gauge = read_gauge(reference_path("faults/open_4x4x4x8.openqcd"), MPI_COMM_WORLD,
+                                      {.links = ReadLinks::as_stored});
+  const Hisq dirac(gauge, {.mass = 0.08});
+  const FermionField quark = solve(dirac, point_source(dirac, {}), {.tolerance = 1e-12}).solution;
+  // From a direct solve in numpy.
+  const std::vector<double> expected{
+      0.48859267326567724, 0.11844238714132277,  0.04783148276454353,   0.02389353418231741,
+      0.01026486753618732, 0.004268239933881994, 0.0006805885724128716, 0.0009390524127093939};
+  EXPECT_LT(correlator_difference(time_slice_norm2(quark), expected), 1e-8);
 }
 
 TEST(Smearing, UnitLinksGiveTheTextbookWeights) {

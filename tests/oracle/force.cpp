@@ -77,6 +77,7 @@ LinearisedQuarkAction::LinearisedQuarkAction(const Box& box, const Values& base,
   const Values smeared = first_level(box, base);
   for (int k = 0; k < 4 * box.volume(); ++k) {
     const Matrix v = matrix_at(smeared, k);
+    if (v.elements == Matrix{}.elements) continue;
     if (is_positive(adjoint(v) * v - filter * unit_matrix())) continue;
     offsets_.emplace_back(k, unitary_part(v) - filtered_projection(v, filter));
   }

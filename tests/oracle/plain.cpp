@@ -79,6 +79,7 @@ Number determinant(const Matrix& m) {
 }
 
 Matrix unitary_part(const Matrix& v) {
+  if (v.elements == Matrix{}.elements) return v;
   using Dense = Eigen::Matrix<Number, 3, 3, Eigen::RowMajor>;
   const Eigen::JacobiSVD<Dense, Eigen::NoQRPreconditioner> svd(
       Dense(v.elements.data()), Eigen::ComputeFullU | Eigen::ComputeFullV);
@@ -142,6 +143,14 @@ Values random_su3(int count, unsigned seed) {
 Values unit_links(const Box& box) {
   Values links(36 * box.volume());
   for (int k = 0; k < 4 * box.volume(); ++k) set_matrix(links, k, unit_matrix());
+  return links;
+}
+
+Values cut_in_time(const Box& box, Values links, int width) {
+  for (int site = 0; site < box.volume(); ++site) {
+    const Site x = box.coordinates(site);
+    if (x[3] == box.extents[3] - 1 && x[0] < width) set_matrix(links, 4 * site + 3, {});
+  }
   return links;
 }
 

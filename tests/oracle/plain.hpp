@@ -43,7 +43,7 @@ Matrix operator-(const Matrix& a, const Matrix& b);
 Matrix adjoint(const Matrix& m);
 Number trace(const Matrix& m);
 Number determinant(const Matrix& m);
-/// V (V†V)^(-1/2)
+/// V (V†V)^(-1/2), and zero for zero.
 Matrix unitary_part(const Matrix& v);
 
 /// The k-th matrix of an array of them.
@@ -60,6 +60,8 @@ Values random_numbers(std::size_t count, unsigned seed);
 /// Spread over the whole of SU(3).
 Values random_su3(int count, unsigned seed);
 Values unit_links(const Box& box);
+/// With zero for the time links that leave the last slice at x < width.
+Values cut_in_time(const Box& box, Values links, int width);
 
 /// G(x) U_mu(x) G(x + reach mu)†, with one matrix of `g` for each site.
 Values rotated_links(const Box& box, const Values& g, const Values& links, int reach = 1);

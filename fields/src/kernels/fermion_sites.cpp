@@ -3,6 +3,7 @@
 #include <plaqos/comm/detail/reduce.hpp>
 #include <plaqos/core/detail/site_random.hpp>
 #include <plaqos/fields/algebra.hpp>
+#include <plaqos/fields/detail/seed.hpp>
 #include <plaqos/fields/detail/site_finder.hpp>
 
 #include <plaqos/fields/detail/site_staging.hpp>
@@ -132,6 +133,7 @@ std::vector<std::complex<double>> FermionField::export_sites() const {
 }
 
 FermionField random_field(const Lattice& lattice, std::uint64_t seed, const FieldShape& shape) {
+  require_shared_seed(lattice, seed);
   FermionField field(lattice, shape);
   launch(lattice.queue(), "plaqos::random_field", lattice.state().geometry.volume,
          FillGaussian{SiteFinder(field.span()), shape.sources, seed});

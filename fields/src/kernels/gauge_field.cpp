@@ -3,6 +3,7 @@
 #include <plaqos/fields/gauge_field.hpp>
 
 #include <plaqos/fields/detail/gauge_means.hpp>
+#include <plaqos/fields/detail/seed.hpp>
 #include <plaqos/fields/detail/site_staging.hpp>
 
 namespace plaqos {
@@ -38,7 +39,8 @@ struct ReunitariseLink {
 
   PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
     const int site = box.site(lexicographic);
-    u.store(mu, site, reunitarised(u(mu, site)));
+    const Matrix link = u(mu, site);
+    if (norm2(link) != 0) u.store(mu, site, reunitarised(link));
   }
 };
 
@@ -139,6 +141,7 @@ std::vector<std::complex<double>> GaugeField::export_sites() const {
 
 GaugeField random_gauge(const Lattice& lattice, std::uint64_t seed, double roughness) {
   lattice.state().comm.require_shared("the roughness", {roughness});
+  require_shared_seed(lattice, seed);
   const MatrixField links(lattice, "gauge field");
   for_each_link("plaqos::random_links", lattice, SetRandomLink{links, seed, roughness});
   return GaugeField(links);

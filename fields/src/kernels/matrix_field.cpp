@@ -88,12 +88,34 @@ void copy_sites(const MatrixField& field, const SiteStaging& staging, int first_
 struct ExtremeTerms {
   Matrices<double> links;
 
-  PLAQOS_INLINE std::array<double, 4> operator()(const HaloBox& box, int lexicographic,
+  PLAQOS_INLINE std::array<double, 5> operator()(const HaloBox& box, int lexicographic,
                                                  int mu) const {
     const ColourMatrix<double> u = links(mu, box.site(lexicographic));
+    if (norm2(u) == 0) return {0, 0, 0, 0, 1};
     return {largest_part(u[0], largest_part(u[1], largest_part(u[2]))), norm2(u) / 3,
             norm2(u * adjoint(u) - ColourMatrix<double>::identity()),
-            norm2(determinant(u) - Complex<double>{1, 0})};
+            norm2(determinant(u) - Complex<double>{1, 0}), 0};
+  }
+};
+
+/// A hash of each link and its place, in pieces so short that their sums have no rounding.
+struct FingerprintTerms {
+  Matrices<double> links;
+
+  PLAQOS_INLINE static std::uint64_t mixed(std::uint64_t hash, double number) {
+    hash = (hash ^ std::bit_cast<std::uint64_t>(number)) * 0x9E3779B97F4A7C15U;
+    return hash ^ hash >> 29;
+  }
+
+  PLAQOS_INLINE std::array<double, 3> operator()(const HaloBox& box, int lexicographic,
+                                                 int mu) const {
+    const ColourMatrix<double> u = links(mu, box.site(lexicographic));
+    std::uint64_t hash =
+        4 * box.geometry.global_lexicographic(box.geometry.coordinates(lexicographic)) + mu;
+    PLAQOS_UNROLL
+    for (int k = 0; k < 9; ++k) hash = mixed(mixed(hash, u[k / 3][k % 3].re), u[k / 3][k % 3].im);
+    const auto piece = [&](int shift) { return static_cast<double>(hash >> shift & 0xFFFFU); };
+    return {piece(16), piece(32), piece(48)};
   }
 };
 
@@ -135,8 +157,18 @@ void MatrixField::export_sites(int first_site, std::span<std::complex<double>> v
 
 MatrixExtremes measure_extremes(const MatrixField& links) {
   const auto worst =
-      reduce_links<Combine::max, 4>("plaqos::measure_links", links.lattice(), ExtremeTerms{links});
-  return {worst[0], std::sqrt(worst[1]), std::sqrt(worst[2]), std::sqrt(worst[3])};
+      reduce_links<Combine::max, 5>("plaqos::measure_links", links.lattice(), ExtremeTerms{links});
+  return {worst[0], std::sqrt(worst[1]), std::sqrt(worst[2]), std::sqrt(worst[3]),
+          worst[4] > 0 ? ZeroLinks::some : ZeroLinks::none};
+}
+
+std::uint64_t fingerprint(const MatrixField& links) {
+  std::uint64_t all = 0;
+  for (const double sum : reduce_links<Combine::sum, 3>("plaqos::fingerprint", links.lattice(),
+                                                        FingerprintTerms{links})) {
+    all = (all << 21) + static_cast<std::uint64_t>(sum);
+  }
+  return all;
 }
 
 void copy_links(const MatrixField& out, const MatrixField& in, FromSite from) {

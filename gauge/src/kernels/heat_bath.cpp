@@ -5,6 +5,7 @@
 #include <plaqos/core/detail/launch.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/core/detail/site_random.hpp>
+#include <plaqos/fields/detail/seed.hpp>
 #include <plaqos/gauge/detail/staples.hpp>
 
 #include <plaqos/gauge/heat_bath.hpp>
@@ -121,32 +122,48 @@ struct UpdateLinks {
 
 /// Needs a fresh halo, and leaves one.
 template <Update Kind>
-void update_all(const MatrixField& links, const HeatBathOptions& options, int sweep) {
+void update_all(const MatrixField& links, double beta, std::uint64_t seed, int sweep) {
   const HaloBox box = halo_box(links);
   const char* label = Kind == Update::heat_bath ? "plaqos::heat_bath" : "plaqos::over_relax";
   for (int mu = 0; mu < 4; ++mu) {
     for (int parity = 0; parity < 2; ++parity) {
-      launch<128, 3>(links.lattice().queue(), label, box.geometry.half_volume(),
-                     UpdateLinks<Kind>{box, links, mu, parity, options.beta, options.seed,
-                                       static_cast<std::uint32_t>(sweep)});
+      launch<128, 3>(
+          links.lattice().queue(), label, box.geometry.half_volume(),
+          UpdateLinks<Kind>{box, links, mu, parity, beta, seed, static_cast<std::uint32_t>(sweep)});
       links.slice(mu, 1).refresh_halo();
     }
   }
 }
 
 void check(const MatrixField& links, const HeatBathOptions& options) {
+  require_shared_seed(links.lattice(), options.seed);
   links.lattice().state().comm.require_shared(
-      "the heat-bath options", {options.beta, options.seed >> 32, options.seed & 0xFFFFFFFFU,
-                                options.sweeps, options.over_relaxations, options.first_sweep});
+      "the heat-bath options", {options.beta, options.sweeps, options.over_relaxations,
+                                options.first_sweep.has_value(), options.first_sweep.value_or(0)});
   require(options.beta >= 0 && options.beta <= 1e6, "beta must lie between 0 and 1e6, not ",
           options.beta);
-  require(options.sweeps >= 0 && options.over_relaxations >= 0 && options.first_sweep >= 0,
-          "numbers of sweeps and over-relaxations must not be negative");
-  require(options.sweeps <= std::numeric_limits<int>::max() - options.first_sweep,
-          "a chain has fewer than 2^31 sweeps");
+  require(
+      options.sweeps >= 0 && options.over_relaxations >= 0 && options.first_sweep.value_or(0) >= 0,
+      "numbers of sweeps and over-relaxations must not be negative");
   const MatrixExtremes extremes = require_finite(links, "the links");
   const double error = std::max(extremes.unitarity_error, extremes.determinant_error);
   require(error <= su3_tolerance, "the heat bath needs links in SU(3), and one is off by ", error);
+  require(extremes.zero_links == ZeroLinks::none,
+          "the heat bath needs links in SU(3), and some are zero, as at an open boundary");
+}
+
+/// Links that no heat bath left as they are begin a chain that is named after their mean trace.
+/// That has the same bits on every rank grid, and unit links begin chain 0.
+ChainPosition starting_position(GaugeField& gauge, std::optional<int> first_sweep) {
+  const double trace = link_trace(gauge);
+  const std::optional<ChainPosition>& last = gauge.chain();
+  if (last && last->link_trace == trace && first_sweep.value_or(last->sweeps) == last->sweeps) {
+    return *last;
+  }
+  if (first_sweep) return {0, *first_sweep, trace};
+  constexpr std::uint64_t scatter = 0x9E3779B97F4A7C15U;  // keeps chains away from small seeds
+  return {scatter * (std::bit_cast<std::uint64_t>(trace) ^ std::bit_cast<std::uint64_t>(1.0)), 0,
+          trace};
 }
 
 }  // namespace
@@ -156,12 +173,16 @@ void heat_bath(GaugeField& gauge, const HeatBathOptions& options) {
   using namespace detail;
   const MatrixField& links = gauge.links();
   check(links, options);
+  const ChainPosition start = starting_position(gauge, options.first_sweep);
+  require(options.sweeps <= std::numeric_limits<int>::max() - start.sweeps,
+          "a chain has fewer than 2^31 sweeps");
+  const std::uint64_t seed = options.seed ^ start.chain;
   for (int done = 0; done < options.sweeps; ++done) {
-    const int sweep = options.first_sweep + done;
+    const int sweep = start.sweeps + done;
     links.refresh_halo();
-    update_all<Update::heat_bath>(links, options, sweep);
+    update_all<Update::heat_bath>(links, options.beta, seed, sweep);
     for (int i = 0; i < options.over_relaxations; ++i) {
-      update_all<Update::over_relaxation>(links, options, sweep);
+      update_all<Update::over_relaxation>(links, options.beta, seed, sweep);
     }
     links.lattice().state().comm.agree([&] {
       if (!options.progress) return;
@@ -169,6 +190,7 @@ void heat_bath(GaugeField& gauge, const HeatBathOptions& options) {
       options.progress(done + 1);
     });
   }
+  gauge.chain() = ChainPosition{start.chain, start.sweeps + options.sweeps, link_trace(gauge)};
 }
 
 }  // namespace plaqos

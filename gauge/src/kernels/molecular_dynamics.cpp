@@ -2,6 +2,7 @@
 #include <plaqos/core/detail/site_random.hpp>
 #include <plaqos/core/su3_algebra.hpp>
 #include <plaqos/fields/detail/each_link.hpp>
+#include <plaqos/fields/detail/seed.hpp>
 #include <plaqos/gauge/detail/staples.hpp>
 #include <plaqos/gauge/molecular_dynamics.hpp>
 
@@ -68,6 +69,7 @@ void require_step(const MomentumField& momenta, double step, const GaugeField& g
 using namespace detail;
 
 MomentumField random_momenta(const Lattice& lattice, std::uint64_t seed) {
+  require_shared_seed(lattice, seed);
   MomentumField momenta(lattice);
   for_each_link("plaqos::random_momenta", lattice, DrawMomentum{momenta.matrices(), seed});
   return momenta;

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/fields/detail/finite.hpp>
+#include <plaqos/operators/staggered/detail/staggered_dirac.hpp>
 #include <plaqos/operators/staggered/force.hpp>
 
 #include "boundary_phases.hpp"
@@ -32,8 +33,7 @@ HisqForceOptions checked_options(const Communicator& comm, HisqForceOptions opti
   return options;
 }
 
-LinkFormat thin_link_format(const MatrixField& links, LinkFormat wanted) {
-  const MatrixExtremes extremes = require_finite(links, "the gauge links");
+LinkFormat thin_link_format(const MatrixExtremes& extremes, LinkFormat wanted) {
   const double error = std::max(extremes.unitarity_error, extremes.determinant_error);
   const bool special_unitary = error <= 1e-13;
   if (wanted == automatic) return special_unitary ? reals12 : reals18;
@@ -42,26 +42,55 @@ LinkFormat thin_link_format(const MatrixField& links, LinkFormat wanted) {
   return wanted;
 }
 
-void require_terms(const FermionField& vectors, const std::vector<ForceTerm>& terms) {
-  const Communicator& comm = vectors.lattice().state().comm;
-  require(vectors.shape().kind == FermionKind::staggered, "the force vectors must be staggered");
-  require_sites(vectors.span(), Sites::all, "the field of force vectors");
-  comm.require_shared("the number of force terms", {terms.size()});
-  require(std::ssize(terms) == vectors.shape().sources, "there are ", vectors.shape().sources,
-          " force vectors but ", terms.size(), " terms");
-  for (const ForceTerm& term : terms) {
-    comm.require_shared("each residue and Naik epsilon", {term.residue, term.naik_epsilon});
+/// Terms that share a boundary. With an operator the vectors lack their odd half, which it makes.
+struct TermGroup {
+  const FermionField& vectors;
+  std::vector<ForceTerm> terms;
+  BoundaryPhases boundary;
+  const StaggeredDirac* dirac = nullptr;
+};
+
+TermGroup group_of(const QuarkTerms& quark, const GaugeField& gauge, std::uint64_t thin_links) {
+  const auto& dirac = as<StaggeredDirac>(quark.dirac.implementation());
+  require_same_lattice(dirac.lattice().state(), gauge.lattice().state(),
+                       "the operator and the links");
+  const std::optional<HisqOrigin>& origin = dirac.links()->hisq;
+  require(origin && origin->thin_links == thin_links,
+          "the operator was not made from these links: make it again after they change");
+  TermGroup group{quark.solutions, {}, dirac.links()->one_link.boundary(), &dirac};
+  for (const double residue : quark.residues)
+    group.terms.push_back({residue, origin->naik_epsilon});
+  return group;
+}
+
+void require_terms(const LatticeState& lattice, const TermGroup& group) {
+  const FieldShape& shape = group.vectors.shape();
+  require_same_lattice(lattice, group.vectors.lattice().state(), "the force and the vectors");
+  require(shape.kind == FermionKind::staggered, "the force vectors must be staggered");
+  require_sites(group.vectors.span(), group.dirac != nullptr ? Sites::even : Sites::all,
+                "the field of force vectors");
+  lattice.comm.require_shared("the number of force terms", {group.terms.size()});
+  require(std::ssize(group.terms) == shape.sources, "there are ", shape.sources,
+          " force vectors but ", group.terms.size(), " terms");
+  for (const ForceTerm& term : group.terms) {
+    lattice.comm.require_shared("each residue and Naik epsilon", {term.residue, term.naik_epsilon});
   }
 }
 
-/// The power of two that the outer products are divided by, so that single precision holds them.
-double product_scale(const FieldSpan& vectors, const std::vector<ForceTerm>& terms) {
-  const std::vector<double> largest = require_finite(vectors, "force vector");
+/// Roughly the largest outer product. Throws if a vector is not finite, or lacks a half.
+double largest_product(const TermGroup& group) {
+  const FieldSpan& vectors = group.vectors.span();
+  const std::vector<double> even = require_finite(vectors.on(Sites::even), "force vector");
+  const std::vector<double> odd =
+      group.dirac != nullptr ? even : require_finite(vectors.on(Sites::odd), "force vector");
   double product = 0;
   for (int s = 0; s < vectors.sources; ++s) {
-    product = std::max(product, std::abs(terms[s].residue) * largest[s] * largest[s]);
+    require((even[s] == 0) == (odd[s] == 0), "force vector ", s, " is zero on all ",
+            odd[s] == 0 ? "odd" : "even",
+            " sites: it must hold X on even sites and D X on odd ones");
+    product = std::max(product, std::abs(group.terms[s].residue) * even[s] * odd[s]);
   }
-  return std::isnormal(product) ? std::ldexp(1.0, std::ilogb(product)) : 1;
+  return product;
 }
 
 }  // namespace
@@ -82,16 +111,21 @@ class ForcePlan {
     }
   }
 
+  const BoundaryPhases& boundary() const { return options_.boundary; }
+
   ForceReport add(const MatrixField& momenta, double step, const MatrixField& links,
-                  const FermionField& vectors, const std::vector<ForceTerm>& terms) const {
+                  const std::vector<TermGroup>& groups) const {
     const LatticeState& lattice = v_.lattice().state();
     require_same_lattice(lattice, momenta.lattice().state(), "the force and the momenta");
     require_same_lattice(lattice, links.lattice().state(), "the force and the links");
-    require_same_lattice(lattice, vectors.lattice().state(), "the force and the vectors");
     lattice.comm.require_shared("the step size", {step});
-    require_terms(vectors, terms);
-    const LinkFormat format = thin_link_format(links, options_.link_format);
-    const double scale = product_scale(vectors.span(), terms);
+    for (const TermGroup& group : groups) require_terms(lattice, group);
+    const MatrixExtremes extremes = require_finite(links, "the gauge links");
+    const LinkFormat format = thin_link_format(extremes, options_.link_format);
+    // The outer products are divided by a power of two, so that single precision holds them.
+    double largest = 0;
+    for (const TermGroup& group : groups) largest = std::max(largest, largest_product(group));
+    const double scale = std::isnormal(largest) ? std::ldexp(1.0, std::ilogb(largest)) : 1;
 
     if (rounded_links_) copy_links(*rounded_links_, links);
     const MatrixField& u = rounded_links_ ? *rounded_links_ : links;
@@ -99,10 +133,15 @@ class ForcePlan {
     project_to_unitary(w_, v_);
 
     const PathWeights second_level = hisq_second_level(0);
-    start_from(vectors.span(), terms, scale);
+    for (const TermGroup& group : groups) {
+      start_from(group, scale, &group == &groups.front() ? Output::replace : Output::add);
+    }
     add_long_link_derivative(bar_, long_bar_, w_, smearer_.scratch().slice(0, 4),
                              backward_.slice(0, 4));
     add_level_derivative(fat_bar_, w_, reals18, second_level);
+    if (extremes.zero_links == ZeroLinks::some) {
+      mend_lepage_term(bar_, w_, fat_bar_, second_level.lepage);
+    }
     const std::int64_t filtered =
         reverse_projection(v_, bar_, options_.filter, {w_, fat_bar_, second_level.lepage});
     add_level_derivative(v_, u, format, hisq_first_level);
@@ -117,20 +156,32 @@ class ForcePlan {
  private:
   /// The derivatives at the fat and the long links. A Naik epsilon changes only the weights of the
   /// one-link and three-link paths, so all terms share the rest of the way back.
-  void start_from(const FieldSpan& vectors, const std::vector<ForceTerm>& terms,
-                  double scale) const {
+  void start_from(const TermGroup& group, double scale, Output output) const {
+    const FieldSpan& vectors = group.vectors.span();
     for_each_batch(vectors.sources, [&](int first, int count) {
       std::array<OuterProductSum, 3> sums{{{fat_bar_, 1, {}}, {bar_, 1, {}}, {long_bar_, 3, {}}}};
       for (int s = 0; s < count; ++s) {
-        const ForceTerm& term = terms[first + s];
+        const ForceTerm& term = group.terms[first + s];
         const double weight = 2 * term.residue / scale;
         sums[0].weights[s] = weight;
         sums[1].weights[s] = weight * (hisq_second_level(term.naik_epsilon).one_link - 1);
         sums[2].weights[s] = weight * hisq_naik_weight(term.naik_epsilon);
       }
-      sum_outer_products(sums, first == 0 ? Output::replace : Output::add,
-                         vectors.slice(first, count), options_.boundary);
+      const FieldSpan batch = vectors.slice(first, count);
+      sum_outer_products(sums, first == 0 ? output : Output::add,
+                         group.dirac != nullptr ? with_odd_half(batch, *group.dirac) : batch,
+                         group.boundary);
     });
+  }
+
+  FieldSpan with_odd_half(const FieldSpan& even, const StaggeredDirac& dirac) const {
+    if (!whole_vectors_ || whole_vectors_->shape().sources < even.sources) {
+      whole_vectors_.emplace(v_.lattice(), FieldShape{.sources = even.sources});
+    }
+    const FieldSpan whole = whole_vectors_->span().slice(0, even.sources);
+    assign(whole.on(Sites::even), even);
+    dirac.hop(whole.on(Sites::odd), 1, whole, 0, whole);
+    return whole;
   }
 
   /// Adds to bar_ what one level of smearing passes back to its links `u`, whose halo is fresh.
@@ -154,6 +205,7 @@ class ForcePlan {
   MatrixField backward_, v_, w_, fat_bar_, long_bar_;
   MatrixField bar_;  ///< the derivative at W, and later at U
   std::optional<MatrixField> rounded_links_;
+  mutable std::optional<FermionField> whole_vectors_;
 };
 
 }  // namespace detail
@@ -163,7 +215,19 @@ HisqForce::HisqForce(const Lattice& lattice, const HisqForceOptions& options)
 
 ForceReport HisqForce::add(MomentumField& momenta, double step, const GaugeField& gauge,
                            const FermionField& vectors, const std::vector<ForceTerm>& terms) const {
-  return plan_->add(momenta.matrices(), step, gauge.links(), vectors, terms);
+  return plan_->add(momenta.matrices(), step, gauge.links(), {{vectors, terms, plan_->boundary()}});
+}
+
+ForceReport HisqForce::add(MomentumField& momenta, double step, const GaugeField& gauge,
+                           const std::vector<QuarkTerms>& quarks) const {
+  gauge.lattice().state().comm.require_shared("the number of operators", {quarks.size()});
+  detail::require(!quarks.empty(), "the force needs at least one operator");
+  const std::uint64_t thin_links = fingerprint(gauge.links());
+  std::vector<detail::TermGroup> groups;
+  groups.reserve(quarks.size());
+  for (const QuarkTerms& quark : quarks)
+    groups.push_back(detail::group_of(quark, gauge, thin_links));
+  return plan_->add(momenta.matrices(), step, gauge.links(), groups);
 }
 
 }  // namespace plaqos

@@ -47,6 +47,13 @@ StaggeredLinks improved_links(const ImprovedLinks& links, const StaggeredOptions
           std::move(three_link)};
 }
 
+StaggeredLinks smeared_links(const GaugeField& gauge, const HisqOptions& options) {
+  StaggeredLinks links = improved_links(hisq_links(gauge, options.naik_epsilon),
+                                        {options.mass, options.boundary, options.link_format});
+  links.hisq = HisqOrigin{fingerprint(gauge.links()), options.naik_epsilon};
+  return links;
+}
+
 void checked_hop(const StaggeredDirac& dirac, const FieldSpan& out, double a, const FieldSpan& in,
                  double b, const FieldSpan& y, Dagger dagger) {
   require_operands(dirac, out, in);
@@ -88,7 +95,6 @@ ImprovedStaggered::ImprovedStaggered(const ImprovedLinks& links, const Staggered
     : StaggeredOperator(with_links(improved_links(links, options), options.mass)) {}
 
 Hisq::Hisq(const GaugeField& gauge, const HisqOptions& options)
-    : ImprovedStaggered(hisq_links(gauge, options.naik_epsilon),
-                        {options.mass, options.boundary, options.link_format}) {}
+    : ImprovedStaggered(with_links(smeared_links(gauge, options), options.mass)) {}
 
 }  // namespace plaqos

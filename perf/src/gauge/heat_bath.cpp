@@ -14,9 +14,8 @@ void sweep(State& state, int size) {
                   plaquette(gauge));
   // Each of five updates passes eight times over the links, and multiplies 12 matrices for each.
   const auto links = static_cast<double>(4 * lattice.local_volume());
-  int done = 5;
   measure(state, lattice, {.flops = 5 * links * 12 * 216, .least_bytes = 5 * 8 * links * 144},
-          [&] { heat_bath(gauge, {.first_sweep = done++}); });
+          [&] { heat_bath(gauge); });
 }
 
 /// The mean plaquette of 400 sweeps that follow 200, with its error from ten bins.
@@ -25,15 +24,12 @@ void mean_plaquette(State& state, double beta, int size) {
   GaugeField gauge(hypercube(size));
   heat_bath(gauge, {.beta = beta, .sweeps = skipped});
   double sum = 0, squares = 0;
-  int done = skipped;
   while (state.KeepRunningBatch(bins * bin_sweeps)) {
-    for (int bin = 0; bin < bins; ++bin, done += bin_sweeps) {
+    for (int bin = 0; bin < bins; ++bin) {
       double mean = 0;
-      heat_bath(gauge,
-                {.beta = beta,
-                 .sweeps = bin_sweeps,
-                 .first_sweep = done,
-                 .progress = [&](int /*sweeps*/) { mean += plaquette(gauge) / bin_sweeps; }});
+      heat_bath(gauge, {.beta = beta, .sweeps = bin_sweeps, .progress = [&](int /*sweeps*/) {
+                          mean += plaquette(gauge) / bin_sweeps;
+                        }});
       sum += mean;
       squares += mean * mean;
     }

@@ -13,9 +13,10 @@ struct HeatBathOptions {
   /// action.
   int sweeps = 1;
   int over_relaxations = 4;
-  /// A sweep's number selects its random numbers. To go on with a chain, give the number of sweeps
-  /// it has had: using a number twice with one seed spoils the distribution.
-  int first_sweep = 0;
+  /// A sweep's number selects its random numbers. If absent, the chain goes on with fresh ones: a
+  /// field and its copies count their sweeps, and links from elsewhere, such as a file, select
+  /// numbers of their own. Giving a number twice with one seed spoils the distribution.
+  std::optional<int> first_sweep{};
   /// Called on each rank after each sweep, with the sweeps that this call has done. It may measure
   /// the field.
   std::function<void(int sweeps)> progress{};

@@ -125,11 +125,12 @@ struct ReverseProjection {
     if (x >= box.geometry.volume) return {0};
     const int site = box.site(x);
     const SingularValues<double> factors = singular_values(cast<double>(v(nu, site)));
-    const bool filtered = factors.values[2] * factors.values[2] < filter;
     Matrix derivative = cast<double>(w_bar(nu, site));
+    w_bar.store(nu, site, {});
+    if (factors.values[0] == 0) return {0};  // a zero link stays zero, and passes nothing back
+    const bool filtered = factors.values[2] * factors.values[2] < filter;
     if (filtered) derivative = derivative - lepage * cast<double>(retraced_derivative(x, nu));
     v.store(nu, site, cast<Real>(through_projection(factors, filtered ? filter : 0, derivative)));
-    w_bar.store(nu, site, {});
     return {filtered ? 1.0 : 0.0};
   }
 
@@ -143,9 +144,15 @@ struct ReverseProjection {
       ColourMatrix<Real> loops{};
       for (int k = 0; k < 3; ++k) {
         const int mu = across(nu, k);
-        const int behind = site + box.steps(x, mu).down;
-        loops = multiply_add(w(mu, site), adjoint(fat_bar(mu, site)), loops);
-        loops = multiply_add(adjoint(fat_bar(mu, behind)), w(mu, behind), loops);
+        const HaloBox::Steps along = box.steps(x, mu);
+        const int behind = site + along.down;
+        // A path is cut if its other side is a zero link.
+        if (norm2(w(nu, start + along.up)[0]) != 0) {
+          loops = multiply_add(w(mu, site), adjoint(fat_bar(mu, site)), loops);
+        }
+        if (norm2(w(nu, start + along.down)[0]) != 0) {
+          loops = multiply_add(adjoint(fat_bar(mu, behind)), w(mu, behind), loops);
+        }
       }
       loops = loops + adjoint(loops);
       sum = sum + (end == 0 ? loops * w(nu, start) : w(nu, start) * loops);

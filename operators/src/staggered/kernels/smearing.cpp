@@ -78,6 +78,24 @@ struct OuterStaples {
   }
 };
 
+template <class Real>
+struct MendLepageTerm {
+  Matrices<Real> fat, u, middle;
+  Real lepage;
+
+  PLAQOS_INLINE void operator()(const HaloBox& box, int x, int mu) const {
+    const int site = box.site(x);
+    const int ahead = box.steps(x, mu).up;
+    int cut_paths = 0;
+    for (int k = 0; k < 6; ++k) {
+      const int nu = across(mu, k / 2);
+      const int side = site + k % 2 * box.steps(x, nu).down;
+      if (norm2(u(nu, side)) == 0 || norm2(u(nu, side + ahead)) == 0) ++cut_paths;
+    }
+    fat.store(mu, site, fat(mu, site) + cut_paths * lepage * middle(mu, site));
+  }
+};
+
 /// out_mu(x) = weight * U_mu(x) rest_mu(x + mu)
 template <class Real>
 struct PrependLink {
@@ -154,6 +172,14 @@ void Smearer::lengthen(const MatrixField& long_links, const MatrixField& u, doub
   const MatrixField two_links = scratch_.slice(0, 4);
   prepend(two_links, u, 1);
   prepend(long_links, two_links, weight);
+}
+
+void mend_lepage_term(const MatrixField& fat, const MatrixField& sides, const MatrixField& middle,
+                      double lepage) {
+  with_real(fat.precision(), [&]<class Real>() {
+    for_each_link("plaqos::mend_lepage_term", fat.lattice(),
+                  MendLepageTerm<Real>{fat, sides, middle, static_cast<Real>(lepage)});
+  });
 }
 
 void project_to_unitary(const MatrixField& out, const MatrixField& in) {

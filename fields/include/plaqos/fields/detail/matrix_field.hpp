@@ -45,12 +45,16 @@ class MatrixField {
   std::byte* data_;
 };
 
-/// The worst of any matrix. Each is infinite if the field holds a NaN.
+/// A link that is exactly zero is absent, as across an open boundary.
+enum class ZeroLinks { none, some };
+
+/// The worst of any matrix that is not zero. Each is infinite if the field holds a NaN.
 struct MatrixExtremes {
   double largest_element;    ///< of the real and imaginary parts
   double largest_row_norm;   ///< root mean square over the three rows
   double unitarity_error;    ///< |U U† - 1|
   double determinant_error;  ///< |det U - 1|
+  ZeroLinks zero_links;
 };
 
 /// Of four links in double precision.
@@ -58,6 +62,9 @@ MatrixExtremes measure_extremes(const MatrixField& links);
 
 /// The same, but throws if the field holds a NaN or an infinity. `what` names it.
 MatrixExtremes require_finite(const MatrixField& field, const char* what);
+
+/// Tells apart two fields of four links in double precision. It is the same on every rank grid.
+std::uint64_t fingerprint(const MatrixField& links);
 
 enum class FromSite { same, behind };
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <plaqos/fields/fermion_field.hpp>
+#include <functional>
 #include <plaqos/fields/momentum_field.hpp>
+#include <plaqos/operators/staggered/operators.hpp>
 
 namespace plaqos {
 
@@ -15,7 +16,16 @@ struct ForceTerm {
   double naik_epsilon = 0;  ///< of this term's D
 };
 
+/// The terms of one operator. For each residue, `solutions` has one source (shift - D²)⁻¹ phi on
+/// even sites, as `solve_multi_shift` gives them.
+struct QuarkTerms {
+  Hisq dirac;
+  std::reference_wrapper<const FermionField> solutions;
+  std::vector<double> residues;
+};
+
 struct HisqForceOptions {
+  /// For the form of `add` that takes no operator.
   BoundaryPhases boundary = antiperiodic_time;
   /// Of the work on links: float64 or float32. The momenta are double in either case.
   Precision precision = Precision::float64;
@@ -39,9 +49,21 @@ class HisqForce {
  public:
   explicit HisqForce(const Lattice& lattice, const HisqForceOptions& options = {});
 
-  /// Adds `step` times the force of a sum of terms on the thin links `gauge` to the momenta.
-  /// `vectors` is a staggered field on all sites with one source for each term: X = (shift - D²)⁻¹
-  /// phi on even sites, and D X on odd ones. If it throws, the momenta are as they were.
+  /// Adds `step` times the force of all the terms on the thin links `gauge` to the momenta. Each
+  /// operator gives its own boundary and Naik epsilon, and must have been made from these links.
+  /// If it throws, the momenta are as they were.
+  ForceReport add(MomentumField& momenta, double step, const GaugeField& gauge,
+                  const std::vector<QuarkTerms>& quarks) const;
+
+  /// The same for one operator.
+  ForceReport add(MomentumField& momenta, double step, const GaugeField& gauge, const Hisq& dirac,
+                  const FermionField& solutions, const std::vector<double>& residues) const {
+    return add(momenta, step, gauge, {QuarkTerms{dirac, solutions, residues}});
+  }
+
+  /// The same with no operator. `vectors` is a staggered field on all sites with one source for
+  /// each term: X = (shift - D²)⁻¹ phi on even sites, and D X on odd ones. Throws if one half is
+  /// missing.
   ForceReport add(MomentumField& momenta, double step, const GaugeField& gauge,
                   const FermionField& vectors, const std::vector<ForceTerm>& terms) const;
 

@@ -55,6 +55,9 @@ class ImprovedStaggered : public StaggeredOperator {
     return ImprovedStaggered(StaggeredOperator::with_mass(mass));
   }
 
+ protected:
+  using StaggeredOperator::StaggeredOperator;
+
  private:
   explicit ImprovedStaggered(const StaggeredOperator& same) : StaggeredOperator(same) {}
 };

@@ -11,10 +11,11 @@ struct ImprovedLinks {
   GaugeField long_links;
 };
 
-/// Both levels of HISQ smearing, with the projection to U(3) between them.
+/// Both levels of HISQ smearing, with the projection to U(3) between them. Here and below,
+/// a path along a zero link, as across an open boundary, is left out.
 ImprovedLinks hisq_links(const GaugeField& gauge, double naik_epsilon = 0);
 
-/// Asqtad smearing of unitary links, with tadpole factor u0.
+/// Asqtad smearing of unitary or zero links, with tadpole factor u0.
 ImprovedLinks asqtad_links(const GaugeField& gauge, double tadpole = 1);
 
 }  // namespace plaqos

@@ -42,7 +42,7 @@ class Smearer {
  public:
   explicit Smearer(const Lattice& lattice, Precision precision = Precision::float64);
 
-  /// The weighted sum of paths. With a Lepage term, `u` must be unitary.
+  /// The weighted sum of paths. With a Lepage term, `u` must be unitary: see `mend_lepage_term`.
   void fatten(const MatrixField& fat, const MatrixField& u, const PathWeights& weights,
               LinkFormat format = LinkFormat::reals18) const;
 
@@ -56,7 +56,12 @@ class Smearer {
   MatrixField scratch_;
 };
 
-/// out = in (in† in)^(-1/2); the two may be the same field.
+/// Nested staples take a step out and back for 1, but along a zero link it is 0. This mends `fat`,
+/// which they made from `sides` and `middle` with the Lepage weight `lepage`.
+void mend_lepage_term(const MatrixField& fat, const MatrixField& sides, const MatrixField& middle,
+                      double lepage);
+
+/// out = in (in† in)^(-1/2), or zero where `in` is; the two may be the same field.
 void project_to_unitary(const MatrixField& out, const MatrixField& in);
 
 }  // namespace plaqos::detail

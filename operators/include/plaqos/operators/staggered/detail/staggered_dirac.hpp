@@ -16,10 +16,17 @@ struct StaggeredHopCall {
   FieldSpan y = out;
 };
 
+/// What the force must know of the making of HISQ links.
+struct HisqOrigin {
+  std::uint64_t thin_links;  ///< their `fingerprint`
+  double naik_epsilon;
+};
+
 /// What operators of different masses share.
 struct StaggeredLinks {
   HopLinks one_link;
   std::optional<HopLinks> three_link;
+  std::optional<HisqOrigin> hisq{};
 
   void hop(const StaggeredHopCall& call) const;
 };
