@@ -83,6 +83,13 @@ if(PLAQOS_BUILD_APP)
   set_property(TEST one_rank reference_on_1 APPEND PROPERTY ENVIRONMENT
                PLAQOS_COMMAND=$<TARGET_FILE:plaqos> PLAQOS_MPIEXEC=${MPIEXEC_EXECUTABLE})
 endif()
+if(PLAQOS_BUILD_EXAMPLES)
+  foreach(ranks 1 2 4)
+    plaqos_add_test(laplacian_on_${ranks} ${ranks} $<TARGET_FILE:example-laplacian>)
+  endforeach()
+  set_property(TEST reference_on_1 APPEND PROPERTY ENVIRONMENT
+               PLAQOS_OWN_STENCIL=$<TARGET_FILE:example-own-stencil>)
+endif()
 if(PLAQOS_BUILD_PERF)
   # Benchmarks check their results, so their smallest sizes are run; no time is judged.
   plaqos_add_test(benchmarks_run 1 $<TARGET_FILE:plaqos-perf> --benchmark_filter=/4/)

@@ -1,7 +1,7 @@
 #pragma once
 
-// The public interface, but for the headers named kokkos_*.hpp. It includes no kernel, and not
-// Kokkos itself.
+// The public interface, but for kernels.hpp and the headers named kokkos_*.hpp. It includes no
+// kernel, and not Kokkos itself.
 
 #include <plaqos/comm/lattice.hpp>
 #include <plaqos/comm/runtime.hpp>

@@ -32,6 +32,7 @@ class LinkCodec {
  private:
   MatrixField links_;
   LinkEncoding encoding_;
+  MatrixHalo halo_;
   FilePart part_;
   Buffer host_, device_;
 };

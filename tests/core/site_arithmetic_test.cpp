@@ -3,8 +3,8 @@
 #include <bit>
 #include <plaqos/core/detail/geometry.hpp>
 #include <plaqos/core/detail/link_compression.hpp>
-#include <plaqos/core/detail/singular_values.hpp>
-#include <plaqos/core/detail/site_random.hpp>
+#include <plaqos/core/site_random.hpp>
+#include <plaqos/core/su3_algebra.hpp>
 #include <set>
 
 #include "oracle/plain.hpp"
@@ -75,15 +75,10 @@ TEST(LinkCompressionAlone, EveryFormatHoldsEveryUnitaryLink) {
 
 TEST(SingularValuesAlone, ProjectionIsUnitaryHoweverSingularTheMatrix) {
   const oracle::Values rotations = oracle::random_su3(200, 2);
-  const std::vector<std::array<double, 3>> spectra{{2, 1, 0.5},
-                                                   {1, 1, 1},
-                                                   {1, 1 - 1e-9, 1 - 2e-9},
-                                                   {1, 0.3, 1e-5},
-                                                   {1, 0.3, 1e-12},
-                                                   {1, 0.3, 0},
-                                                   {1, 1e-9, 1e-10},
-                                                   {1, 0, 0},
-                                                   {3e-100, 2e-100, 1e-100}};
+  const std::vector<std::array<double, 3>> spectra{
+      {2, 1, 0.5},      {1, 1, 1},       {1, 1 - 1e-9, 1 - 2e-9},
+      {1, 0.3, 1e-5},   {1, 0.3, 1e-12}, {1, 0.3, 0},
+      {1, 1e-9, 1e-10}, {1, 0, 0},       {3e-100, 2e-100, 1e-100}};
   EXPECT_EQ(norm2(unitary_part(ColourMatrix<double>{})), 0);
   for (const auto& values : spectra) {
     for (int k = 0; k < 100; ++k) {
@@ -126,6 +121,21 @@ TEST(GeometryAlone, GlobalNumbersDoNotWrapAt32Bits) {
   const Geometry last_rank(global, {48, 48, 48, 48}, {144, 144, 144, 336}, {});
   EXPECT_EQ(volume_of(global), 2'717'908'992);
   EXPECT_EQ(last_rank.global_lexicographic({47, 47, 47, 47}), 2'717'908'991);
+}
+
+TEST(SiteRandomAlone, StreamsNeverChange) {
+  // Philox4x32-10 turns a zero key and counter into 6627e8d5 e169c58d bc57ac4c 9b00dbd8.
+  const std::array<double, 2> known{((0x6627e8d5e169c58dU >> 11) + 1) * 0x1p-53,
+                                    ((0xbc57ac4c9b00dbd8U >> 11) + 1) * 0x1p-53};
+  EXPECT_EQ(SiteRandom(0, RandomUse::fermion, 0, 0).uniform_pair(), known);
+  const std::array<double, 5> second_draws{0.7260251830822924, 0.15595954621920172,
+                                           0.38475775150096236, 0.8742372434475327,
+                                           0.44806957148998794};
+  for (int use = 0; use < 5; ++use) {
+    SiteRandom random(0x300000007U, static_cast<RandomUse>(use), 0x100000002, 5);
+    random.uniform_pair();
+    EXPECT_EQ(random.uniform(), second_draws[use]);
+  }
 }
 
 TEST(SiteRandomAlone, DistantSitesSeedsAndUsesGetTheirOwnStreams) {

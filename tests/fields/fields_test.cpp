@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <numeric>
-#include <plaqos/core/detail/site_random.hpp>
+#include <plaqos/core/site_random.hpp>
 
 #include "support/support.hpp"
 
@@ -106,7 +106,7 @@ TEST(RandomFields, DependOnTheGlobalSiteAlone) {
   Values expected;  // drawn on the host, whatever the back end
   for (int source = 0; source < 2; ++source) {
     for (int site = 0; site < lattice.volume(); ++site) {
-      detail::SiteRandom random(7, detail::RandomUse::fermion, site, source);
+      SiteRandom random(7, detail::RandomUse::fermion, site, source);
       for (const auto& z : random.gaussian_vector().c) expected.emplace_back(z.re, z.im);
     }
   }

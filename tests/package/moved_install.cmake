@@ -21,6 +21,7 @@ check_first(first/first)
 
 build_project(examples programs all ${package} -DCMAKE_BUILD_TYPE=Release)
 set(example-hmc_arguments 2 0)
+set(example-own-stencil_arguments gauge)  # which check_first wrote
 file(GLOB programs RELATIVE ${scratch}/programs ${scratch}/programs/example-*)
 foreach(program IN LISTS programs)
   run(programs/${program} ${${program}_arguments})

@@ -34,7 +34,12 @@ std::vector<char*> pointers(const std::vector<std::string>& strings) {
 bool has_command() { return std::getenv("PLAQOS_COMMAND") != nullptr && ranks() == 1; }
 
 CommandResult run_plaqos(const std::vector<std::string>& arguments, int ranks) {
-  std::vector<std::string> words{std::getenv("PLAQOS_COMMAND")};
+  return run_program(std::getenv("PLAQOS_COMMAND"), arguments, ranks);
+}
+
+CommandResult run_program(const std::string& program, const std::vector<std::string>& arguments,
+                          int ranks) {
+  std::vector<std::string> words{program};
   if (ranks > 1)
     words.insert(words.begin(), {std::getenv("PLAQOS_MPIEXEC"), "-n", std::to_string(ranks)});
   words.insert(words.end(), arguments.begin(), arguments.end());

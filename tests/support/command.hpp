@@ -21,6 +21,8 @@ bool has_command();
 
 /// On more than one rank, under the launcher that PLAQOS_MPIEXEC names.
 CommandResult run_plaqos(const std::vector<std::string>& arguments, int ranks = 1);
+CommandResult run_program(const std::string& program, const std::vector<std::string>& arguments,
+                          int ranks);
 
 /// Expects exit status 2, no output, and one message that holds `words`.
 void expect_refusal(const std::vector<std::string>& arguments, const std::string& words,

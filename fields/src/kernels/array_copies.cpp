@@ -3,8 +3,8 @@
 
 #include <optional>
 #include <plaqos/core/detail/launch.hpp>
-#include <plaqos/fields/detail/matrix_access.hpp>
 #include <plaqos/fields/detail/site_finder.hpp>
+#include <plaqos/fields/field.hpp>
 
 #include <plaqos/fields/detail/assign_momenta.hpp>
 #include <plaqos/fields/detail/site_staging.hpp>
@@ -21,33 +21,32 @@ struct FermionSites {
   int vectors;
 
   PLAQOS_INLINE VectorGroup load(int source, int site, int group) const {
+    const Coordinates x = finder.geometry.coordinates(site);
     VectorGroup values{};
     PLAQOS_UNROLL
     for (int k = 0; k < 4; ++k) {
-      const int record = k < vectors ? finder.record(site, 4 * group + k) : -1;
-      if (record >= 0) values[k] = finder.vectors.load(source, record);
+      if (k < vectors) values[k] = finder.load(x, source, 4 * group + k);
     }
     return values;
   }
   PLAQOS_INLINE void store(int source, int site, int group, const VectorGroup& values) const {
+    const Coordinates x = finder.geometry.coordinates(site);
     PLAQOS_UNROLL
     for (int k = 0; k < 4; ++k) {
-      const int record = k < vectors ? finder.record(site, 4 * group + k) : -1;
-      if (record >= 0) finder.vectors.store(source, record, values[k]);
+      if (k < vectors) finder.store(x, source, 4 * group + k, values[k]);
     }
   }
 };
 
 struct LinkSites {
-  HaloBox box;
   Matrices<double> links;
 
   PLAQOS_INLINE VectorGroup load(int /*source*/, int site, int mu) const {
-    const ColourMatrix<double> m = links(mu, box.site(site));
+    const ColourMatrix<double> m = links.load(site, mu);
     return {m[0], m[1], m[2], {}};
   }
   PLAQOS_INLINE void store(int /*source*/, int site, int mu, const VectorGroup& rows) const {
-    links.store(mu, box.site(site), {{rows[0], rows[1], rows[2]}});
+    links.store(site, mu, {{rows[0], rows[1], rows[2]}});
   }
 };
 
@@ -154,7 +153,7 @@ FermionSites fermion_sites(const FieldSpan& field) {
 
 void import_links(const MatrixField& field, const StridedArray& array) {
   ArrayCopy(field.lattice(), array, link_contents)
-      .to_field(LinkSites{halo_box(field), field}, [&](int /*source*/, int first, Numbers numbers) {
+      .to_field(LinkSites{field}, [&](int /*source*/, int first, Numbers numbers) {
         field.import_sites(first, numbers);
       });
 }
@@ -187,9 +186,9 @@ void export_array(const StridedArray& array, const FermionField& field, GammaBas
 
 void export_array(const StridedArray& array, const MatrixField& field) {
   ArrayCopy(field.lattice(), array, link_contents)
-      .from_field(
-          LinkSites{halo_box(field), field},
-          [&](int /*source*/, int first, Numbers numbers) { field.export_sites(first, numbers); });
+      .from_field(LinkSites{field}, [&](int /*source*/, int first, Numbers numbers) {
+        field.export_sites(first, numbers);
+      });
 }
 
 }  // namespace plaqos::detail

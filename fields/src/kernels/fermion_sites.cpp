@@ -1,12 +1,11 @@
 // What reads or writes a fermion field site by site.
 
-#include <plaqos/comm/detail/reduce.hpp>
-#include <plaqos/core/detail/site_random.hpp>
 #include <plaqos/fields/algebra.hpp>
-#include <plaqos/fields/detail/seed.hpp>
 #include <plaqos/fields/detail/site_finder.hpp>
-
 #include <plaqos/fields/detail/site_staging.hpp>
+#include <plaqos/fields/random_numbers.hpp>
+#include <plaqos/fields/site_loops.hpp>
+#include <plaqos/fields/site_sums.hpp>
 
 namespace plaqos {
 namespace detail {
@@ -18,8 +17,8 @@ struct ImportVectors {
   int source, first_site;
 
   PLAQOS_INLINE void operator()(int i) const {
-    const int record = field.record(first_site + i / field.components, i % field.components);
-    if (record >= 0) field.vectors.store(source, record, values[i]);
+    const Coordinates x = field.geometry.coordinates(first_site + i / field.components);
+    field.store(x, source, i % field.components, values[i]);
   }
 };
 
@@ -29,24 +28,21 @@ struct ExportVectors {
   int source, first_site;
 
   PLAQOS_INLINE void operator()(int i) const {
-    const int record = field.record(first_site + i / field.components, i % field.components);
-    values[i] = record >= 0 ? field.vectors.load(source, record) : ColourVector<double>{};
+    const Coordinates x = field.geometry.coordinates(first_site + i / field.components);
+    values[i] = field.load(x, source, i % field.components);
   }
 };
 
 struct FillGaussian {
   SiteFinder field;
-  int sources;
-  std::uint64_t seed;
+  RandomNumbers numbers;
 
-  PLAQOS_INLINE void operator()(int site) const {
-    if (field.record(site, 0) < 0) return;
-    const std::int64_t global =
-        field.geometry.global_lexicographic(field.geometry.coordinates(site));
-    for (int source = 0; source < sources; ++source) {
-      SiteRandom random(seed, RandomUse::fermion, global, source);
+  PLAQOS_INLINE void operator()(const Site& x) const {
+    if (!field.covers(x.local())) return;
+    for (int source = 0; source < field.sources; ++source) {
+      SiteRandom random = numbers.at(x, source);
       for (int component = 0; component < field.components; ++component) {
-        field.vectors.store(source, field.record(site, component), random.gaussian_vector());
+        field.store(x.local(), source, component, random.gaussian_vector());
       }
     }
   }
@@ -54,29 +50,26 @@ struct FillGaussian {
 
 struct SetUnitSources {
   SiteFinder field;
-  int site;
+  Coordinates x;
 
   PLAQOS_INLINE void operator()(int source) const {
     ColourVector<double> unit{};
     unit[source % 3].re = 1;
-    field.vectors.store(source, field.record(site, source / 3), unit);
+    field.store(x, source, source / 3, unit);
   }
 };
 
-struct SliceNormTerms {
+struct NormTerms {
   SiteFinder field;
-  int sources;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(int t, int site_in_slice) const {
+  PLAQOS_INLINE double operator()(const Site& x) const {
     double sum = 0;
     for (int component = 0; component < field.components; ++component) {
-      const int record = field.record(t * field.geometry.stride[3] + site_in_slice, component);
-      if (record < 0) break;
-      for (int source = 0; source < sources; ++source) {
-        sum += norm2(field.vectors.load(source, record));
+      for (int source = 0; source < field.sources; ++source) {
+        sum += norm2(field.load(x.local(), source, component));
       }
     }
-    return {sum};
+    return sum;
   }
 };
 
@@ -133,10 +126,10 @@ std::vector<std::complex<double>> FermionField::export_sites() const {
 }
 
 FermionField random_field(const Lattice& lattice, std::uint64_t seed, const FieldShape& shape) {
-  require_shared_seed(lattice, seed);
+  const RandomNumbers numbers(lattice, seed, RandomUse::fermion);
   FermionField field(lattice, shape);
-  launch(lattice.queue(), "plaqos::random_field", lattice.state().geometry.volume,
-         FillGaussian{SiteFinder(field.span()), shape.sources, seed});
+  for_each_site<1, Versions::one>(lattice, "plaqos::random_field",
+                                  FillGaussian{SiteFinder(field.span()), numbers});
   return field;
 }
 
@@ -154,20 +147,14 @@ FermionField point_source(const Lattice& lattice, FermionKind kind, const Coordi
   FermionField field(lattice, {.kind = kind, .sources = 3 * components_of(kind)});
   if (is_here) {
     launch(lattice.queue(), "plaqos::point_source", field.shape().sources,
-           SetUnitSources{SiteFinder(field.span()), geometry.lexicographic(local)});
+           SetUnitSources{SiteFinder(field.span()), local});
   }
   return field;
 }
 
 std::vector<double> time_slice_norm2(const FermionField& x) {
-  const LatticeState& lattice = x.lattice().state();
-  const Geometry& geometry = lattice.geometry;
-  std::vector<double> sums(geometry.global_extent[3]);
-  reduce_locally<Combine::sum, 1>(lattice, "plaqos::time_slice_norm2", geometry.stride[3],
-                                  SliceNormTerms{SiteFinder(x.span()), x.shape().sources},
-                                  std::span(sums).subspan(geometry.origin[3], geometry.extent[3]));
-  lattice.comm.combine(Combine::sum, sums);
-  return sums;
+  return sum_time_slices<Versions::one>(x.lattice(), "plaqos::time_slice_norm2",
+                                        NormTerms{SiteFinder(x.span())});
 }
 
 }  // namespace plaqos

@@ -1,7 +1,8 @@
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/core/su3_algebra.hpp>
 #include <plaqos/fields/detail/assign_momenta.hpp>
-#include <plaqos/fields/detail/each_link.hpp>
+#include <plaqos/fields/field.hpp>
+#include <plaqos/fields/site_sums.hpp>
 
 namespace plaqos {
 namespace detail {
@@ -13,9 +14,8 @@ struct AlgebraErrorTerms {
   Matrices<double> momenta;
 
   /// The squares of a matrix's size and of its relative distance from su(3).
-  PLAQOS_INLINE std::array<double, 2> operator()(const HaloBox& box, int lexicographic,
-                                                 int mu) const {
-    const Matrix m = momenta(mu, box.site(lexicographic));
+  PLAQOS_INLINE std::array<double, 2> operator()(const Site& x, int mu) const {
+    const Matrix m = momenta(x, mu);
     const double size = norm2(m);
     return {size, size > 0 ? norm2(m - traceless_antihermitian(m)) / size : 0};
   }
@@ -24,8 +24,8 @@ struct AlgebraErrorTerms {
 }  // namespace
 
 void assign_momenta(MomentumField& momenta, const MatrixField& values) {
-  const auto [size, error] = reduce_links<Combine::max, 2>(
-      "plaqos::check_momenta", values.lattice(), AlgebraErrorTerms{values});
+  const auto [size, error] = reduce_links<Combine::max>(values.lattice(), "plaqos::check_momenta",
+                                                        AlgebraErrorTerms{values});
   require(std::isfinite(size),
           "the momenta hold a NaN, an infinity or a number too large to square");
   require(error <= 1e-12, "momenta must be traceless and anti-Hermitian");

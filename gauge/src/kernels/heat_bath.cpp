@@ -2,13 +2,11 @@
 // subgroups in turn. Links of one direction and parity share no plaquette, and so go together.
 
 #include <limits>
-#include <plaqos/core/detail/launch.hpp>
-#include <plaqos/core/detail/require.hpp>
-#include <plaqos/core/detail/site_random.hpp>
+#include <plaqos/core/site_random.hpp>
 #include <plaqos/fields/detail/seed.hpp>
-#include <plaqos/gauge/detail/staples.hpp>
-
+#include <plaqos/fields/site_loops.hpp>
 #include <plaqos/gauge/heat_bath.hpp>
+#include <plaqos/gauge/staples.hpp>
 
 namespace plaqos {
 namespace detail {
@@ -65,7 +63,7 @@ struct HeatBathStep {
     const double height = 2 * u[0] - 1;
     const double angle = 2 * std::numbers::pi * u[1];
     const double radius = std::sqrt(1 - x * x);
-    const Complex<double> around{std::cos(angle), std::sin(angle)};
+    const Complex<double> around = unit_phase(angle);
     return Quaternion{{x, radius * height}, radius * std::sqrt(1 - height * height) * around} *
            best;
   }
@@ -79,20 +77,32 @@ struct ReflectionStep {
 
 enum class Update { heat_bath, over_relaxation };
 
+/// A halo for each direction, since an update changes the links of only one.
+struct LinksByDirection {
+  std::array<LinkHalo, 4> halos;
+
+  static LinkHalo halo_of(const MatrixField& links, int mu) {
+    return MatrixHalo(links.slice(mu, 1));
+  }
+  explicit LinksByDirection(const MatrixField& u)
+      : halos{halo_of(u, 0), halo_of(u, 1), halo_of(u, 2), halo_of(u, 3)} {}
+
+  PLAQOS_INLINE Matrix operator()(const Site& x, int mu) const { return halos[mu](x); }
+};
+
 template <Update Kind>
 struct UpdateLinks {
-  HaloBox box;
+  LinksByDirection around;
   Matrices<double> u;
-  int mu, parity;
+  int mu;
   double beta;
   std::uint64_t seed;
   std::uint32_t sweep;
 
   template <class Step>
-  PLAQOS_INLINE void update(int lexicographic, Step step) const {
-    const int site = box.site(lexicographic);
-    const Matrix closing = plaquette_staples(box, u, lexicographic, mu);
-    Matrix link = u(mu, site);
+  PLAQOS_INLINE void update(const Site& x, Step step) const {
+    const Matrix closing = staple_sum(around, x, mu);
+    Matrix link = u(x, mu);
     PLAQOS_UNROLL
     for (int i = 0; i < 3; ++i) {
       const int j = (i + 1) % 3;
@@ -104,33 +114,30 @@ struct UpdateLinks {
                                               : Quaternion{{1, 0}, {0, 0}};
       step(best, length / 2).rotate(link, i, j);
     }
-    u.store(mu, site, reunitarised(link));
+    u.store(x, mu, reunitarised(link));
   }
 
-  PLAQOS_INLINE void operator()(int index) const {
-    const Geometry& geometry = box.geometry;
-    const Coordinates x = geometry.coordinates(parity, index);
+  PLAQOS_INLINE void operator()(const Site& x) const {
     if constexpr (Kind == Update::heat_bath) {
-      const std::int64_t link = 4 * geometry.global_lexicographic(x) + mu;
-      update(geometry.lexicographic(x),
-             HeatBathStep{SiteRandom(seed, RandomUse::heat_bath, link, sweep), beta});
+      const std::int64_t link = 4 * x.geometry().global_lexicographic(x.local()) + mu;
+      update(x, HeatBathStep{SiteRandom(seed, RandomUse::heat_bath, link, sweep), beta});
     } else {
-      update(geometry.lexicographic(x), ReflectionStep{});
+      update(x, ReflectionStep{});
     }
   }
 };
 
-/// Needs a fresh halo, and leaves one.
+/// `around` shows the links before, and after.
 template <Update Kind>
-void update_all(const MatrixField& links, double beta, std::uint64_t seed, int sweep) {
-  const HaloBox box = halo_box(links);
+void update_all(const MatrixField& links, LinksByDirection& around, double beta, std::uint64_t seed,
+                int sweep) {
   const char* label = Kind == Update::heat_bath ? "plaqos::heat_bath" : "plaqos::over_relax";
   for (int mu = 0; mu < 4; ++mu) {
-    for (int parity = 0; parity < 2; ++parity) {
-      launch<128, 3>(
-          links.lattice().queue(), label, box.geometry.half_volume(),
-          UpdateLinks<Kind>{box, links, mu, parity, beta, seed, static_cast<std::uint32_t>(sweep)});
-      links.slice(mu, 1).refresh_halo();
+    for (const Sites parity : {Sites::even, Sites::odd}) {
+      for_each_site<3, Versions::one>(
+          links.lattice(), parity, label,
+          UpdateLinks<Kind>{around, links, mu, beta, seed, static_cast<std::uint32_t>(sweep)});
+      around.halos[mu] = LinksByDirection::halo_of(links, mu);
     }
   }
 }
@@ -179,10 +186,10 @@ void heat_bath(GaugeField& gauge, const HeatBathOptions& options) {
   const std::uint64_t seed = options.seed ^ start.chain;
   for (int done = 0; done < options.sweeps; ++done) {
     const int sweep = start.sweeps + done;
-    links.refresh_halo();
-    update_all<Update::heat_bath>(links, options.beta, seed, sweep);
+    LinksByDirection around(links);
+    update_all<Update::heat_bath>(links, around, options.beta, seed, sweep);
     for (int i = 0; i < options.over_relaxations; ++i) {
-      update_all<Update::over_relaxation>(links, options.beta, seed, sweep);
+      update_all<Update::over_relaxation>(links, around, options.beta, seed, sweep);
     }
     links.lattice().state().comm.agree([&] {
       if (!options.progress) return;

@@ -1,10 +1,9 @@
-#include <plaqos/core/detail/require.hpp>
-#include <plaqos/core/detail/site_random.hpp>
 #include <plaqos/core/su3_algebra.hpp>
-#include <plaqos/fields/detail/each_link.hpp>
-#include <plaqos/fields/detail/seed.hpp>
-#include <plaqos/gauge/detail/staples.hpp>
+#include <plaqos/fields/random_numbers.hpp>
+#include <plaqos/fields/site_loops.hpp>
+#include <plaqos/fields/site_sums.hpp>
 #include <plaqos/gauge/molecular_dynamics.hpp>
+#include <plaqos/gauge/staples.hpp>
 
 namespace plaqos {
 namespace detail {
@@ -14,14 +13,13 @@ using Matrix = ColourMatrix<double>;
 
 struct DrawMomentum {
   Matrices<double> momenta;
-  std::uint64_t seed;
+  RandomNumbers numbers;
 
-  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
-    const Coordinates x = box.geometry.coordinates(lexicographic);
-    SiteRandom random(seed, RandomUse::momentum, box.geometry.global_lexicographic(x), mu);
+  PLAQOS_INLINE void operator()(const Site& x, int mu) const {
+    SiteRandom random = numbers.at(x, mu);
     Matrix gaussian;
     for (int row = 0; row < 3; ++row) gaussian[row] = random.gaussian_vector();
-    momenta.store(mu, box.site(x), std::numbers::sqrt2 * traceless_antihermitian(gaussian));
+    momenta.store(x, mu, std::numbers::sqrt2 * traceless_antihermitian(gaussian));
   }
 };
 
@@ -29,31 +27,27 @@ struct EvolveLink {
   Matrices<double> u, momenta;
   double step;
 
-  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
-    const int site = box.site(lexicographic);
-    u.store(mu, site, exponential(step * traceless_antihermitian(momenta(mu, site))) * u(mu, site));
+  PLAQOS_INLINE void operator()(const Site& x, int mu) const {
+    u.store(x, mu, exponential(step * traceless_antihermitian(momenta(x, mu))) * u(x, mu));
   }
 };
 
 struct AddGaugeForce {
-  Matrices<double> momenta, u;
+  Matrices<double> momenta;
+  LinkHalo u;
   double weight;
 
-  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
-    const int site = box.site(lexicographic);
-    const Matrix staples = plaquette_staples(box, u, lexicographic, mu);
-    const Matrix force = traceless_antihermitian(u(mu, site) * adjoint(staples));
-    momenta.store(mu, site, momenta(mu, site) + weight * force);
+  PLAQOS_INLINE void operator()(const Site& x, int mu) const {
+    const Matrix staples = staple_sum(u, x, mu);
+    const Matrix force = traceless_antihermitian(u(x, mu) * adjoint(staples));
+    momenta.store(x, mu, momenta(x, mu) + weight * force);
   }
 };
 
 struct KineticTerms {
   Matrices<double> momenta;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(const HaloBox& box, int lexicographic,
-                                                 int mu) const {
-    return {norm2(momenta(mu, box.site(lexicographic))) / 2};
-  }
+  PLAQOS_INLINE double operator()(const Site& x, int mu) const { return norm2(momenta(x, mu)) / 2; }
 };
 
 void require_step(const MomentumField& momenta, double step, const GaugeField& gauge) {
@@ -69,20 +63,20 @@ void require_step(const MomentumField& momenta, double step, const GaugeField& g
 using namespace detail;
 
 MomentumField random_momenta(const Lattice& lattice, std::uint64_t seed) {
-  require_shared_seed(lattice, seed);
+  const RandomNumbers numbers(lattice, seed, RandomUse::momentum);
   MomentumField momenta(lattice);
-  for_each_link("plaqos::random_momenta", lattice, DrawMomentum{momenta.matrices(), seed});
+  for_each_link<3, Versions::one>(lattice, "plaqos::random_momenta",
+                                  DrawMomentum{momenta.matrices(), numbers});
   return momenta;
 }
 
 double kinetic_energy(const MomentumField& momenta) {
-  return reduce_links<Combine::sum, 1>("plaqos::kinetic_energy", momenta.lattice(),
-                                       KineticTerms{momenta.matrices()})[0];
+  return sum_links(momenta.lattice(), "plaqos::kinetic_energy", KineticTerms{momenta.matrices()});
 }
 
 void evolve_links(GaugeField& gauge, double step, const MomentumField& momenta) {
   require_step(momenta, step, gauge);
-  for_each_link("plaqos::evolve_links", gauge.lattice(),
+  for_each_link(gauge.lattice(), "plaqos::evolve_links",
                 EvolveLink{gauge.links(), momenta.matrices(), step});
 }
 
@@ -96,9 +90,9 @@ void add_wilson_gauge_force(MomentumField& momenta, double step, const GaugeFiel
   require_step(momenta, step, gauge);
   gauge.lattice().state().comm.require_shared("beta", {beta});
   require_finite(gauge.links(), "the gauge links");
-  gauge.links().refresh_halo();
-  for_each_link("plaqos::wilson_gauge_force", gauge.lattice(),
-                AddGaugeForce{momenta.matrices(), gauge.links(), -step * beta / 3});
+  for_each_link(
+      gauge.lattice(), "plaqos::wilson_gauge_force",
+      AddGaugeForce{momenta.matrices(), with_halo(gauge, 1, Fetch::once), -step * beta / 3});
 }
 
 }  // namespace plaqos

@@ -2,7 +2,7 @@
 
 #include <plaqos/comm/detail/reduce.hpp>
 #include <plaqos/core/detail/backend.hpp>
-#include <plaqos/fields/detail/matrix_access.hpp>
+#include <plaqos/fields/halo.hpp>
 
 namespace plaqos::detail {
 namespace {
@@ -29,11 +29,12 @@ FilePart odd_sites_part(const Geometry& geometry, int record_bytes, Access acces
 /// Finds the place in the field of each link of a piece.
 struct LinkFinder {
   struct Place {
-    int mu, site;
+    int mu;
+    Site site;
     bool is_local;  ///< else `site` is in the halo, or for a reader perhaps beyond it
   };
 
-  HaloBox box;
+  Geometry geometry;
   LinkEncoding encoding;
   FilePart part;
   int first_record;
@@ -42,11 +43,10 @@ struct LinkFinder {
     if (encoding.order == LinkOrder::odd_sites)
       return at_odd_site(first_record + link / 8, link % 8);
     return {encoding.order == LinkOrder::xyzt ? link % 4 : 3 - link % 4,
-            box.site(first_record + link / 4), true};
+            Site(geometry, first_record + link / 4), true};
   }
 
   PLAQOS_INLINE Place at_odd_site(int record, int slot) const {
-    const Geometry& geometry = box.geometry;
     const int row = record / part.count[0];
     const int plane = row / part.count[1];
     Coordinates x{plane % part.count[2], row % part.count[1],
@@ -62,7 +62,7 @@ struct LinkFinder {
         x[nu] += geometry.extent[nu];
       is_local = is_local && x[nu] >= 0 && x[nu] < geometry.extent[nu];
     }
-    return {mu, box.site(x), is_local};
+    return {mu, Site(geometry, x), is_local};
   }
 };
 
@@ -103,7 +103,7 @@ struct DecodeLinks {
       u = {{a_scale * a, b_scale * multiply_add(-a_weight * overlap, a, b),
             a_scale * b_scale * cross}};
     }
-    links.store(place.mu, place.site, u);
+    links.store(place.site, place.mu, u);
     return {a_excess * a_excess + b_excess * b_excess + norm2(overlap) + norm2(c - cross)};
   }
 };
@@ -112,12 +112,12 @@ struct DecodeLinks {
 template <class Real>
 struct EncodeLinks {
   LinkFinder finder;
-  Matrices<double> links;
+  LinkHalo links;
   BitsOf<Real>* piece;
 
   PLAQOS_INLINE void operator()(int link) const {
     const LinkFinder::Place place = finder(link);
-    const ColourMatrix<Real> u = cast<Real>(links(place.mu, place.site));
+    const ColourMatrix<Real> u = cast<Real>(links(place.site, place.mu));
     const std::endian order = finder.encoding.byte_order;
     PLAQOS_UNROLL
     for (int k = 0; k < 9; ++k) {
@@ -131,11 +131,12 @@ struct EncodeLinks {
 }  // namespace
 
 LinkCodec::LinkCodec(const MatrixField& links, const LinkEncoding& encoding, Access access)
-    : links_(links), encoding_(encoding) {
+    : links_(links),
+      encoding_(encoding),
+      halo_(links, encoding.order == LinkOrder::odd_sites && access == Access::write ? 1 : 0) {
   const LatticeState& lattice = links.lattice().state();
   if (encoding.order == LinkOrder::odd_sites) {
     part_ = odd_sites_part(lattice.geometry, encoding.record_bytes(), access);
-    if (access == Access::write) links.refresh_halo();
   } else {
     part_ = FilePart::of_sites(lattice.geometry, encoding.record_bytes());
   }
@@ -151,7 +152,7 @@ double LinkCodec::decode(int first_record, int records, Projection projection) c
     copy_bytes(lattice.queue, device_.data(), Memory::device, host_.data(), Memory::pinned,
                part_.bytes(records));
   }
-  const LinkFinder finder{halo_box(links_), encoding_, part_, first_record};
+  const LinkFinder finder{lattice.geometry, encoding_, part_, first_record};
   double worst = 0;
   with_real(encoding_.precision, [&]<class Real>() {
     reduce_locally<Combine::max, 1>(
@@ -163,10 +164,10 @@ double LinkCodec::decode(int first_record, int records, Projection projection) c
 
 void LinkCodec::encode(int first_record, int records) const {
   const Queue& queue = links_.lattice().queue();
-  const LinkFinder finder{halo_box(links_), encoding_, part_, first_record};
+  const LinkFinder finder{links_.lattice().state().geometry, encoding_, part_, first_record};
   with_real(encoding_.precision, [&]<class Real>() {
     launch(queue, "plaqos::encode_links", records * encoding_.record_links(),
-           EncodeLinks<Real>{finder, links_, device_.data<BitsOf<Real>>()});
+           EncodeLinks<Real>{finder, halo_, device_.data<BitsOf<Real>>()});
   });
   if (runs_on_gpu()) {
     copy_bytes(queue, host_.data(), Memory::pinned, device_.data(), Memory::device,

@@ -1,8 +1,8 @@
-#include <plaqos/core/detail/require.hpp>
-#include <plaqos/fields/detail/each_link.hpp>
+#include <plaqos/fields/detail/boundary_phases.hpp>
+#include <plaqos/fields/halo.hpp>
+#include <plaqos/fields/site_loops.hpp>
+#include <plaqos/fields/site_sums.hpp>
 #include <plaqos/operators/detail/hop_link_access.hpp>
-
-#include "boundary_phases.hpp"
 
 namespace plaqos::detail {
 namespace {
@@ -31,18 +31,17 @@ struct RoundTripErrors {
   Matrices<double> links;
   double inverse_scale;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(const HaloBox& box, int lexicographic,
-                                                 int mu) const {
-    const ColourMatrix<double> link = inverse_scale * links(mu, box.site(lexicographic));
-    return {norm2(expand_link<N, double>(compress_link<N>(link), {1, 0}) - link)};
+  PLAQOS_INLINE double operator()(const Site& x, int mu) const {
+    const ColourMatrix<double> link = inverse_scale * links(x, mu);
+    return norm2(expand_link<N, double>(compress_link<N>(link), {1, 0}) - link);
   }
 };
 
 double round_trip_error(const MatrixField& links, LinkFormat format, double scale) {
   if (format == LinkFormat::reals18) return 0;
   return with_reals(format, [&]<int N>() {
-    return std::sqrt(reduce_links<Combine::max, 1>("plaqos::try_link_format", links.lattice(),
-                                                   RoundTripErrors<N>{links, 1 / scale})[0]);
+    return std::sqrt(reduce_links<Combine::max>(links.lattice(), "plaqos::try_link_format",
+                                                RoundTripErrors<N>{links, 1 / scale}));
   });
 }
 
@@ -79,54 +78,35 @@ double stored_bound(LinkFormat format, const MatrixExtremes& extremes, double sc
   return extremes.largest_element / scale * (real_phases ? 1 : std::sqrt(2.0));
 }
 
-/// U_mu(x - reach mu)
-MatrixField links_behind(const MatrixField& links, const HopLinkOptions& options) {
-  const std::string label = text("shifted ", options.name);
-  MatrixField behind(links.lattice(), label);
-  copy_links(behind, links, FromSite::behind);
-  if (options.reach == 1) return behind;
-  MatrixField further(links.lattice(), label);
-  for (int step = 1; step < options.reach; ++step) {
-    copy_links(further, behind, FromSite::behind);
-    std::swap(further, behind);
-  }
-  return behind;
-}
-
-/// Writes the four forward or the four backward links of each site.
+/// Writes the forward and the backward link of each site in one direction.
 template <int N>
 struct PackLinks {
-  HaloBox box;
-  Matrices<double> links;
+  LinkHalo links;
   std::array<HopLinkAccess<Precision::float64, N>, 2> by_parity;
-  std::array<Complex<double>, 4> boundary;
+  Complex<double> boundary;
   SitePhases site_phases;
-  int reach, backward;
+  int mu, reach;
   double inverse_scale;
 
-  PLAQOS_INLINE void operator()(int lexicographic) const {
-    const Geometry& geometry = box.geometry;
-    const Coordinates x = geometry.coordinates(lexicographic);
-    const Coordinates global = geometry.to_global(x);
-    for (int mu = 0; mu < 4; ++mu) {
-      const int sign = site_phases == SitePhases::staggered ? staggered_sign(global, mu) : 1;
-      Complex<double> factor{sign * inverse_scale, 0};
-      // On a very short lattice, a long link crosses the boundary more than once.
-      const int extent = geometry.global_extent[mu];
-      const int from_edge = backward == 1 ? extent - 1 - global[mu] : global[mu];
-      for (int k = 0; k < (from_edge + reach) / extent; ++k) factor = factor * boundary[mu];
+  PLAQOS_INLINE void operator()(const Site& x, int backward) const {
+    const Site far_end = x.step(mu, backward == 1 ? -reach : reach);
+    const int sign = site_phases == SitePhases::staggered ? staggered_sign(x.coordinates(), mu) : 1;
+    Complex<double> factor{sign * inverse_scale, 0};
+    // On a very short lattice, a long link crosses the boundary more than once.
+    for (int k = std::abs(far_end.crossings(mu)); k > 0; --k) factor *= boundary;
 
-      const Reals<double, N> stored = compress_link<N>(factor * links(mu, box.site(x)));
-      const auto& target = by_parity[geometry.parity(x)];
-      const int hop = 2 * mu + backward;
-      for (int k = 0; k < N; ++k) target.records.set(geometry.index(x), hop * N + k, stored[k]);
+    const Reals<double, N> stored = compress_link<N>(factor * links(x.step(mu, -backward * reach)));
+    const auto& target = by_parity[x.parity()];
+    const int hop = 2 * mu + backward;
+    for (int k = 0; k < N; ++k)
+      target.records.set(x.geometry().index(x.local()), hop * N + k, stored[k]);
+    if (mu > 0) return;
 
-      const Neighbourhood around{geometry, x};
-      const int layer = around.ghost_layer(hop, reach);
-      if (mu > 0 || layer < 0) continue;
-      const int record = target.x_face_record(around, layer);
-      for (int k = 0; k < N; ++k) target.x_faces.set(record, hop * N + k, stored[k]);
-    }
+    const Neighbourhood around{x.geometry(), x.local()};
+    const int layer = around.ghost_layer(backward, reach);
+    if (layer < 0) return;
+    const int record = target.x_face_record(around, layer);
+    for (int k = 0; k < N; ++k) target.x_faces.set(record, hop * N + k, stored[k]);
   }
 };
 
@@ -140,7 +120,6 @@ HopLinks::HopLinks(const MatrixField& links, const HopLinkOptions& options)
   if (extremes.largest_row_norm > 0) scale_ = extremes.largest_row_norm;
   format_ = choose_format(links, options, scale_);
 
-  const MatrixField behind = links_behind(links, options);
   const Geometry& geometry = lattice_.state().geometry;
   const int reals = reals_of(format_);
   const double bound = stored_bound(format_, extremes, scale_, boundary_);
@@ -150,17 +129,15 @@ HopLinks::HopLinks(const MatrixField& links, const HopLinkOptions& options)
                      options.reach * geometry.padded_half_face(0), 2 * reals, bound);
   }
   with_reals(format_, [&]<int N>() {
-    for (const int backward : {0, 1}) {
-      const PackLinks<N> pack{halo_box(links),
-                              backward == 1 ? behind : links,
+    for (int mu = 0; mu < 4; ++mu) {
+      const PackLinks<N> pack{MatrixHalo(links.slice(mu, 1), Depth::along(mu, options.reach)),
                               {{{*this, 0, CacheUse::keep}, {*this, 1, CacheUse::keep}}},
-                              {cast<double>(boundary_[0]), cast<double>(boundary_[1]),
-                               cast<double>(boundary_[2]), cast<double>(boundary_[3])},
+                              cast<double>(boundary_[mu]),
                               options.site_phases,
+                              mu,
                               options.reach,
-                              backward,
                               1 / scale_};
-      launch<128>(lattice_.queue(), "plaqos::pack_links", pack.box.geometry.volume, pack);
+      for_each_part<2, 1, Versions::one>(lattice_, "plaqos::pack_links", pack);
     }
   });
 }

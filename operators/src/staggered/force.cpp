@@ -7,11 +7,11 @@
 
 #include <cmath>
 #include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/fields/detail/boundary_phases.hpp>
 #include <plaqos/fields/detail/finite.hpp>
 #include <plaqos/operators/staggered/detail/staggered_dirac.hpp>
 #include <plaqos/operators/staggered/force.hpp>
 
-#include "boundary_phases.hpp"
 #include "staggered/force_steps.hpp"
 
 namespace plaqos {
@@ -128,23 +128,25 @@ class ForcePlan {
     const double scale = std::isnormal(largest) ? std::ldexp(1.0, std::ilogb(largest)) : 1;
 
     if (rounded_links_) copy_links(*rounded_links_, links);
-    const MatrixField& u = rounded_links_ ? *rounded_links_ : links;
+    const MatrixHalo u(rounded_links_ ? *rounded_links_ : links);
     smearer_.fatten(v_, u, hisq_first_level, format);
     project_to_unitary(w_, v_);
+    const MatrixHalo w(w_);
 
     const PathWeights second_level = hisq_second_level(0);
     for (const TermGroup& group : groups) {
       start_from(group, scale, &group == &groups.front() ? Output::replace : Output::add);
     }
-    add_long_link_derivative(bar_, long_bar_, w_, smearer_.scratch().slice(0, 4),
+    add_long_link_derivative(bar_, long_bar_, w, smearer_.scratch().slice(0, 4),
                              backward_.slice(0, 4));
-    add_level_derivative(fat_bar_, w_, reals18, second_level);
+    const MatrixHalo fat_bar(fat_bar_);
+    add_level_derivative(fat_bar, w, reals18, second_level);
     if (extremes.zero_links == ZeroLinks::some) {
-      mend_lepage_term(bar_, w_, fat_bar_, second_level.lepage);
+      mend_lepage_term(bar_, w, fat_bar_, second_level.lepage);
     }
     const std::int64_t filtered =
-        reverse_projection(v_, bar_, options_.filter, {w_, fat_bar_, second_level.lepage});
-    add_level_derivative(v_, u, format, hisq_first_level);
+        reverse_projection(v_, bar_, options_.filter, {w, fat_bar, second_level.lepage});
+    add_level_derivative(MatrixHalo(v_), u, format, hisq_first_level);
 
     const double norm = scale * force_norm(links, bar_);
     require(std::isfinite(step * norm), "the force is not finite: its vectors or the step are too ",
@@ -184,19 +186,18 @@ class ForcePlan {
     return whole;
   }
 
-  /// Adds to bar_ what one level of smearing passes back to its links `u`, whose halo is fresh.
-  void add_level_derivative(const MatrixField& fat_bar, const MatrixField& u, LinkFormat format,
+  /// Adds to bar_ what one level of smearing passes back to its links `u`.
+  void add_level_derivative(const MatrixHalo& fat_bar, const MatrixHalo& u, LinkFormat format,
                             const PathWeights& weights) const {
     // The sides of a path with one staple would be counted from both nests.
     PathWeights deeper = weights;
     deeper.three_staple = 0;
-    fat_bar.refresh_halo();
     for (int mu = 0; mu < 4; ++mu) {
-      NestedStaples{u, format, u, mu, deeper}.nest(smearer_.scratch());
+      const StapleLayers forward = NestedStaples{u, format, u, mu, deeper}.nest(smearer_.scratch());
       const NestedStaples backward{u, format, fat_bar, mu, weights};
-      backward.nest(backward_);
-      backward.close(bar_, Output::add, backward_);
-      add_side_derivative(bar_, backward, smearer_.scratch(), backward_);
+      const StapleLayers layers = backward.nest(backward_);
+      backward.close(bar_, Output::add, layers);
+      add_side_derivative(bar_, backward, forward, layers);
     }
   }
 

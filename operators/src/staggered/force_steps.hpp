@@ -23,18 +23,18 @@ void sum_outer_products(std::span<const OuterProductSum> sums, Output output,
 /// Adds to `u_bar` what the three-link products of `u` pass back. `pairs` and `pairs_bar` are
 /// scratch.
 void add_long_link_derivative(const MatrixField& u_bar, const MatrixField& long_bar,
-                              const MatrixField& u, const MatrixField& pairs,
+                              const MatrixHalo& u, const MatrixField& pairs,
                               const MatrixField& pairs_bar);
 
 /// Adds to `u_bar` what the staples around direction mu pass back through their sides. `forward`
-/// and `backward` are the six layers nested around the links and around `staples.middle`.
+/// and `backward` are the layers nested around the links and around `staples.middle`.
 void add_side_derivative(const MatrixField& u_bar, const NestedStaples& staples,
-                         const MatrixField& forward, const MatrixField& backward);
+                         const StapleLayers& forward, const StapleLayers& backward);
 
 /// What the projection's derivative needs to know of the level that follows it.
 struct LepageTerm {
-  const MatrixField& w;
-  const MatrixField& fat_bar;
+  const MatrixHalo& w;
+  const MatrixHalo& fat_bar;
   double weight;
 };
 

@@ -35,7 +35,6 @@ StaggeredLinks improved_links(const ImprovedLinks& links, const StaggeredOptions
                        "the fat and the long links");
   // A CPU takes longer to expand a link than to load it whole.
   const bool whole = options.link_format == automatic && !runs_on_gpu();
-  // The long links need more temporaries, so they go first, while less memory is in use.
   HopLinks three_link(links.long_links.links(), {"long links",
                                                  3,
                                                  SitePhases::staggered,

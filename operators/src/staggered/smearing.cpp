@@ -10,12 +10,13 @@ using namespace detail;
 
 namespace {
 
-ImprovedLinks last_level(const Smearer& smearer, const MatrixField& u, ZeroLinks zero_links,
+ImprovedLinks last_level(const Smearer& smearer, const MatrixField& links, ZeroLinks zero_links,
                          const PathWeights& weights, double naik_weight) {
-  const MatrixField fat(u.lattice(), "fat links");
-  const MatrixField long_links(u.lattice(), "long links");
+  const MatrixField fat(links.lattice(), "fat links");
+  const MatrixField long_links(links.lattice(), "long links");
+  const MatrixHalo u(links);
   smearer.fatten(fat, u, weights);
-  if (zero_links == ZeroLinks::some) mend_lepage_term(fat, u, u, weights.lepage);
+  if (zero_links == ZeroLinks::some) mend_lepage_term(fat, u, links, weights.lepage);
   smearer.lengthen(long_links, u, naik_weight);
   return {GaugeField(fat), GaugeField(long_links)};
 }
@@ -27,7 +28,7 @@ ImprovedLinks hisq_links(const GaugeField& gauge, double naik_epsilon) {
   const ZeroLinks zero_links = require_finite(gauge.links(), "the gauge links").zero_links;
   const Smearer smearer(gauge.lattice());
   const MatrixField unitary(gauge.lattice(), "projected links");
-  smearer.fatten(unitary, gauge.links(), hisq_first_level);
+  smearer.fatten(unitary, MatrixHalo(gauge.links()), hisq_first_level);
   project_to_unitary(unitary, unitary);
   return last_level(smearer, unitary, zero_links, hisq_second_level(naik_epsilon),
                     hisq_naik_weight(naik_epsilon));

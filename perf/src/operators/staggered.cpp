@@ -87,8 +87,9 @@ void smear_level(State& state, int size) {
   const detail::Smearer smearer(lattice);
   const ImprovedLinks out{gauge, gauge};
   const auto smear = [&](const GaugeField& links) {
-    smearer.fatten(out.fat_links.links(), links.links(), detail::hisq_second_level(0));
-    smearer.lengthen(out.long_links.links(), links.links(), detail::hisq_naik_weight(0));
+    const detail::MatrixHalo u(links.links());
+    smearer.fatten(out.fat_links.links(), u, detail::hisq_second_level(0));
+    smearer.lengthen(out.long_links.links(), u, detail::hisq_naik_weight(0));
   };
   smear(GaugeField(lattice));
   detail::require(std::abs(link_trace(out.fat_links) - 9.0 / 8) < 1e-13 &&

@@ -6,81 +6,113 @@
 //
 //   gamma_mu = | 0      e_mu |      e_k = -i s_k,  e_t = -1,      gamma_5 = diag(1, 1, -1, -1).
 //              | e_mu†  0    |
-//
-// So (1 ± gamma_mu) (u, d) = (h, ± e_mu† h) with h = u ± e_mu d: a hop need carry only h.
 
 namespace plaqos {
 
-/// Two spins: one chirality of a spinor, or its projection.
-template <std::floating_point Real>
-struct HalfSpinor {
-  std::array<ColourVector<Real>, 2> spins;
-
-  /// Six numbers, colour fastest.
-  PLAQOS_INLINE Complex<Real>& operator[](int i) { return spins[i / 3][i % 3]; }
-  PLAQOS_INLINE const Complex<Real>& operator[](int i) const { return spins[i / 3][i % 3]; }
-
-  PLAQOS_INLINE friend HalfSpinor operator+(const HalfSpinor& a, const HalfSpinor& b) {
-    return {{a.spins[0] + b.spins[0], a.spins[1] + b.spins[1]}};
-  }
-  PLAQOS_INLINE friend HalfSpinor operator*(Real a, const HalfSpinor& h) {
-    return {{a * h.spins[0], a * h.spins[1]}};
-  }
-  PLAQOS_INLINE friend HalfSpinor operator*(const ColourMatrix<Real>& u, const HalfSpinor& h) {
-    return {{u * h.spins[0], u * h.spins[1]}};
-  }
-};
-
-/// Chirality 0 has gamma_5 = 1, and chirality 1 has gamma_5 = -1.
+/// A colour vector for each spin; `v[spin][colour]`.
 template <std::floating_point Real>
 struct Spinor {
-  std::array<HalfSpinor<Real>, 2> halves;
+  using RealPart = Real;
+  using Scalar = Complex<Real>;
+  std::array<ColourVector<Real>, 4> spins;
 
-  PLAQOS_INLINE HalfSpinor<Real>& operator[](int chirality) { return halves[chirality]; }
-  PLAQOS_INLINE const HalfSpinor<Real>& operator[](int chirality) const {
-    return halves[chirality];
-  }
+  PLAQOS_INLINE ColourVector<Real>& operator[](int spin) { return spins[spin]; }
+  PLAQOS_INLINE const ColourVector<Real>& operator[](int spin) const { return spins[spin]; }
 
   PLAQOS_INLINE friend Spinor operator+(const Spinor& a, const Spinor& b) {
-    return {{a[0] + b[0], a[1] + b[1]}};
+    return {{a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]}};
   }
-  PLAQOS_INLINE friend Spinor operator*(Real a, const Spinor& v) { return {{a * v[0], a * v[1]}}; }
+  PLAQOS_INLINE friend Spinor operator-(const Spinor& a, const Spinor& b) { return a + -b; }
+  PLAQOS_INLINE friend Spinor operator-(const Spinor& v) { return {{-v[0], -v[1], -v[2], -v[3]}}; }
+  PLAQOS_INLINE friend Spinor operator*(Real a, const Spinor& v) { return v.each_times(a); }
+  PLAQOS_INLINE friend Spinor operator*(Scalar a, const Spinor& v) { return v.each_times(a); }
+  PLAQOS_INLINE friend Spinor operator*(const ColourMatrix<Real>& u, const Spinor& v) {
+    return v.each_times(u);
+  }
+
+ private:
+  template <class Factor>
+  PLAQOS_INLINE Spinor each_times(const Factor& a) const {
+    return {{a * spins[0], a * spins[1], a * spins[2], a * spins[3]}};
+  }
 };
 
-template <class Real>
-PLAQOS_INLINE ColourVector<Real> times_i(const ColourVector<Real>& v) {
-  return {{{{-v[0].im, v[0].re}, {-v[1].im, v[1].re}, {-v[2].im, v[2].re}}}};
+template <std::floating_point Real>
+PLAQOS_INLINE Real norm2(const Spinor<Real>& v) {
+  return norm2(v[0]) + norm2(v[1]) + norm2(v[2]) + norm2(v[3]);
 }
 
-template <class Real>
-PLAQOS_INLINE HalfSpinor<Real> times_i(const HalfSpinor<Real>& h) {
-  return {{times_i(h.spins[0]), times_i(h.spins[1])}};
+/// a† b
+template <std::floating_point Real>
+PLAQOS_INLINE Complex<Real> dot(const Spinor<Real>& a, const Spinor<Real>& b) {
+  return dot(a[0], b[0]) + dot(a[1], b[1]) + dot(a[2], b[2]) + dot(a[3], b[3]);
 }
 
-/// e_mu h
-template <class Real>
-PLAQOS_INLINE HalfSpinor<Real> gamma_block(int mu, const HalfSpinor<Real>& h) {
-  const ColourVector<Real>& a = h.spins[0];
-  const ColourVector<Real>& b = h.spins[1];
-  if (mu == 0) return {{-times_i(b), -times_i(a)}};
-  if (mu == 1) return {{-b, a}};
-  if (mu == 2) return {{-times_i(a), times_i(b)}};
-  return {{-a, -b}};
+/// a b†, summed over spin.
+template <std::floating_point Real>
+PLAQOS_INLINE ColourMatrix<Real> outer_product(const Spinor<Real>& a, const Spinor<Real>& b) {
+  return outer_product(a[0], b[0]) + outer_product(a[1], b[1]) + outer_product(a[2], b[2]) +
+         outer_product(a[3], b[3]);
 }
 
-/// The upper half of (1 + sign gamma_mu) v, for a sign of 1 or -1.
-template <class Real>
-PLAQOS_INLINE HalfSpinor<Real> project(const Spinor<Real>& v, int mu, Real sign) {
-  return v[0] + sign * gamma_block(mu, v[1]);
+template <std::floating_point To, class From>
+PLAQOS_INLINE Spinor<To> cast(const Spinor<From>& v) {
+  return {{cast<To>(v[0]), cast<To>(v[1]), cast<To>(v[2]), cast<To>(v[3])}};
 }
 
-/// Adds `weight` times the spinor whose projection is h.
-template <class Real>
-PLAQOS_INLINE void add_projected(Spinor<Real>& sum, Real weight, const HalfSpinor<Real>& h, int mu,
-                                 Real sign) {
-  sum[0] = sum[0] + weight * h;
-  // e_t is Hermitian, and the other three are anti-Hermitian.
-  sum[1] = sum[1] + (mu == 3 ? weight : -weight) * sign * gamma_block(mu, h);
+/// Any product of gamma matrices, times a power of i. Row r has one element, in column r xor
+/// `flip`: i to the power `turns`, negated once for each bit that r shares with `signs`.
+struct Gamma {
+  int flip = 0, signs = 0, turns = 0;
+
+  PLAQOS_INLINE static constexpr Gamma identity() { return {}; }
+  /// gamma_x, gamma_y, gamma_z or gamma_t.
+  PLAQOS_INLINE static constexpr Gamma along(int mu) {
+    if (mu < 2) return mu == 0 ? Gamma{3, 2, 3} : Gamma{3, 3, 2};
+    return mu == 2 ? Gamma{2, 3, 3} : Gamma{2, 0, 2};
+  }
+  /// gamma_t gamma_x gamma_y gamma_z
+  PLAQOS_INLINE static constexpr Gamma five() { return {0, 2, 0}; }
+  /// i times the unit matrix.
+  PLAQOS_INLINE static constexpr Gamma i() { return {0, 0, 1}; }
+
+  /// The power of i in one row.
+  PLAQOS_INLINE constexpr int turns_in(int row) const {
+    const int shared = row & signs;
+    return (turns + 2 * (shared + shared / 2)) % 4;
+  }
+
+  PLAQOS_INLINE constexpr Complex<double> operator()(int row, int column) const {
+    if (column != (row ^ flip)) return {0, 0};
+    const double sign = turns_in(row) < 2 ? 1 : -1;
+    return turns % 2 == 0 ? Complex<double>{sign, 0} : Complex<double>{0, sign};
+  }
+
+  PLAQOS_INLINE friend constexpr Gamma operator*(Gamma a, Gamma b) {
+    return {a.flip ^ b.flip, a.signs ^ b.signs, (a.turns + b.turns_in(a.flip)) % 4};
+  }
+  PLAQOS_INLINE friend constexpr Gamma operator-(Gamma a) { return i() * i() * a; }
+  bool operator==(const Gamma&) const = default;
+};
+
+PLAQOS_INLINE constexpr Gamma adjoint(Gamma g) {
+  return {g.flip, g.signs, (4 - g.turns_in(g.flip)) % 4};
+}
+
+PLAQOS_INLINE Complex<double> trace(Gamma g) { return g(0, 0) + g(1, 1) + g(2, 2) + g(3, 3); }
+
+template <std::floating_point Real>
+PLAQOS_INLINE Spinor<Real> operator*(Gamma g, Spinor<Real> v) {
+  // Swaps, since an index that is known only at run time would move v out of a GPU's registers.
+  if (g.flip % 2 == 1) v = {{v[1], v[0], v[3], v[2]}};
+  if (g.flip / 2 == 1) v = {{v[2], v[3], v[0], v[1]}};
+  PLAQOS_UNROLL
+  for (int k = 0; k < 12; ++k) {
+    Complex<Real>& z = v[k / 3][k % 3];
+    if (g.turns % 2 == 1) z = {-z.im, z.re};
+    if (g.turns_in(k / 3) >= 2) z = -z;
+  }
+  return v;
 }
 
 }  // namespace plaqos

@@ -53,6 +53,7 @@ class FermionField {
 
   // Not public, like everything that names `detail`.
   const detail::FieldSpan& span() const;
+  const detail::Buffer& buffer() const { return storage_.buffer; }
 
  private:
   friend bool detail::reuse_for(FermionField& field, const FieldShape& shape);

@@ -59,6 +59,9 @@ void reunitarise(GaugeField& gauge);
 /// The mean of Re tr U_p / 3 over all plaquettes: 1 on a unit field.
 double plaquette(const GaugeField& gauge);
 
+/// The same over the planes xy, xz and yz.
+double spatial_plaquette(const GaugeField& gauge);
+
 /// The mean of Re tr U / 3 over all links.
 double link_trace(const GaugeField& gauge);
 

@@ -2,16 +2,18 @@
 
 #include <Kokkos_Core.hpp>
 #include <plaqos/core/kokkos_queue.hpp>
-#include <plaqos/fields/detail/matrix_access.hpp>
+#include <plaqos/core/spin.hpp>
 #include <plaqos/fields/detail/site_finder.hpp>
 #include <plaqos/fields/fermion_field.hpp>
+#include <plaqos/fields/field.hpp>
 #include <plaqos/fields/momentum_field.hpp>
 
 // How the caller's own kernels read and write fields in place. A `site` is the number of one of
-// this rank's sites, with x running fastest, then y, z and t. Nothing here is collective, and no
-// index is checked.
+// this rank's sites, with x running fastest, then y, z and t. The loops of <plaqos/kernels.hpp>
+// give a `Site` instead. Nothing here is collective, and indices are checked where Kokkos checks
+// bounds.
 //
-// An accessor owns nothing: it is good until its field is destroyed, assigned to or moved from.
+// An accessor keeps its field's memory alive, and shows the field until that is assigned to.
 // Kernels on the lattice's own instance are ordered with the library's and need no fence.
 
 namespace plaqos {
@@ -37,14 +39,15 @@ class SiteMap {
   explicit SiteMap(const Lattice& lattice) : geometry_(lattice.state().geometry) {}
 
   KOKKOS_INLINE_FUNCTION Coordinates coordinates(int site) const {
+    detail::check_site(site, geometry_.volume);
     return geometry_.to_global(geometry_.coordinates(site));
   }
 
-  /// Coordinates wrap around the whole lattice. -1 if the site is another rank's.
+  /// Coordinates wrap around the whole lattice. -1 if the site is another rank's: neighbours need
+  /// `with_halo`.
   KOKKOS_INLINE_FUNCTION int site_at(Coordinates x) const {
     for (int mu = 0; mu < 4; ++mu) {
-      const int extent = geometry_.global_extent[mu];
-      x[mu] = (x[mu] % extent + extent) % extent - geometry_.origin[mu];
+      x[mu] = detail::wrapped(x[mu], geometry_.global_extent[mu]) - geometry_.origin[mu];
       if (x[mu] < 0 || x[mu] >= geometry_.extent[mu]) return -1;
     }
     return geometry_.lexicographic(x);
@@ -76,24 +79,47 @@ template <Access A>
 class FermionAccessor {
  public:
   KOKKOS_INLINE_FUNCTION ColourArray load(int source, int site, int component = 0) const {
-    const int record = finder_.record(site, component);
-    if (record < 0) return detail::to_array({});
-    return detail::to_array(finder_.vectors.load(source, record));
+    return detail::to_array(finder_.load(local(site), source, component));
   }
 
   KOKKOS_INLINE_FUNCTION void store(int source, int site, int component,
                                     const ColourArray& value) const
       requires(A == Access::read_write) {
-    const int record = finder_.record(site, component);
-    if (record >= 0) finder_.vectors.store(source, record, detail::from_array(value));
+    finder_.store(local(site), source, component, detail::from_array(value));
+  }
+
+  PLAQOS_INLINE ColourVector<double> operator()(const Site& x, int source = 0,
+                                                int component = 0) const {
+    return finder_.load(x.unmoved().local(), source, component);
+  }
+  PLAQOS_INLINE Spinor<double> spinor(const Site& x, int source = 0, int flavour = 0) const {
+    const auto spin = [&](int k) { return (*this)(x, source, 4 * flavour + k); };
+    return {{spin(0), spin(1), spin(2), spin(3)}};
+  }
+
+  PLAQOS_INLINE void store(const Site& x, int source, int component,
+                           const ColourVector<double>& v) const requires(A == Access::read_write) {
+    finder_.store(x.unmoved().local(), source, component, v);
+  }
+  PLAQOS_INLINE void store_spinor(const Site& x, int source, int flavour,
+                                  const Spinor<double>& v) const requires(A == Access::read_write) {
+    PLAQOS_UNROLL
+    for (int spin = 0; spin < 4; ++spin) store(x, source, 4 * flavour + spin, v[spin]);
   }
 
  private:
-  explicit FermionAccessor(const FermionField& field) : finder_(field.span()) {}
+  PLAQOS_INLINE Coordinates local(int site) const {
+    detail::check_site(site, finder_.geometry.volume);
+    return finder_.geometry.coordinates(site);
+  }
+
+  explicit FermionAccessor(const FermionField& field)
+      : finder_(field.span()), memory_(field.buffer()) {}
   friend FermionAccessor<Access::read> accessor(const FermionField& field);
   friend FermionAccessor<Access::read_write> accessor(FermionField& field);
 
   detail::SiteFinder finder_;
+  detail::HostOnly<detail::Buffer> memory_;
 };
 
 /// Links or momenta, as [row][column]. Stored momenta must be traceless and anti-Hermitian.
@@ -101,27 +127,32 @@ template <Access A>
 class LinkAccessor {
  public:
   KOKKOS_INLINE_FUNCTION LinkArray load(int site, int mu) const {
-    const ColourMatrix<double> m = matrices_(mu, box_.site(site));
+    const ColourMatrix<double> m = matrices_.load(site, mu);
     return {{detail::to_array(m[0]), detail::to_array(m[1]), detail::to_array(m[2])}};
   }
 
   KOKKOS_INLINE_FUNCTION void store(int site, int mu, const LinkArray& value) const
       requires(A == Access::read_write) {
     using detail::from_array;
-    matrices_.store(mu, box_.site(site),
-                    {{from_array(value[0]), from_array(value[1]), from_array(value[2])}});
+    matrices_.store(site, mu, {{from_array(value[0]), from_array(value[1]), from_array(value[2])}});
+  }
+
+  PLAQOS_INLINE ColourMatrix<double> operator()(const Site& x, int mu) const {
+    return matrices_(x, mu);
+  }
+  PLAQOS_INLINE void store(const Site& x, int mu, const ColourMatrix<double>& m) const
+      requires(A == Access::read_write) {
+    matrices_.store(x, mu, m);
   }
 
  private:
-  explicit LinkAccessor(const detail::MatrixField& field)
-      : box_(detail::halo_box(field)), matrices_(field) {}
+  explicit LinkAccessor(const detail::MatrixField& field) : matrices_(field) {}
   friend LinkAccessor<Access::read> accessor(const GaugeField& gauge);
   friend LinkAccessor<Access::read_write> accessor(GaugeField& gauge);
   friend LinkAccessor<Access::read> accessor(const MomentumField& momenta);
   friend LinkAccessor<Access::read_write> accessor(MomentumField& momenta);
 
-  detail::HaloBox box_;
-  detail::Matrices<double> matrices_;
+  Field<ColourMatrix<double>> matrices_;
 };
 
 // That of a const field cannot store, and a temporary field has none.

@@ -38,9 +38,9 @@ struct ExtractWilsonHop {
   PLAQOS_INLINE void operator()(int site) const {
     const float sign = slices.sign(site);
     for (int s = 0; s < slices.sources; ++s) {
-      const Spinor<float> along_mu = hopped.load(s, site) + -sign * alternated.load(s, site);
+      const ChiralSpinor<float> along_mu = hopped.load(s, site) + -sign * alternated.load(s, site);
       // That is twice the two hops, 1 ± gamma_mu twice a projector, and M has -H/2.
-      Spinor<float> term{};
+      ChiralSpinor<float> term{};
       add_projected(term, -0.125F, project(along_mu, slices.mu, gamma_sign), slices.mu, gamma_sign);
       out.store(s, site, term);
     }

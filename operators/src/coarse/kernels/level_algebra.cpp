@@ -1,5 +1,5 @@
 #include <plaqos/comm/detail/reduce.hpp>
-#include <plaqos/core/detail/site_random.hpp>
+#include <plaqos/core/site_random.hpp>
 #include <plaqos/operators/coarse/detail/level_access.hpp>
 
 namespace plaqos::detail {

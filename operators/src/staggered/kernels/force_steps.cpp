@@ -1,9 +1,10 @@
 #include "staggered/force_steps.hpp"
 
-#include <plaqos/core/detail/singular_values.hpp>
 #include <plaqos/core/su3_algebra.hpp>
-#include <plaqos/fields/detail/each_link.hpp>
-#include <plaqos/gauge/detail/staples.hpp>
+#include <plaqos/fields/site_loops.hpp>
+#include <plaqos/fields/site_sums.hpp>
+
+#include "link_readers.hpp"
 
 namespace plaqos::detail {
 namespace {
@@ -13,30 +14,28 @@ using Matrix = ColourMatrix<double>;
 /// A long link is U(x) pair(x + mu), and a pair is U(x) U(x + mu).
 template <class Real>
 struct SplitLongLink {
-  Matrices<Real> pairs, pairs_bar, long_bar, u;
+  Matrices<Real> pairs, pairs_bar;
+  MatricesAround<Real> long_bar, u;
 
-  PLAQOS_INLINE void operator()(const HaloBox& box, int x, int mu) const {
-    const int site = box.site(x);
-    const HaloBox::Steps steps = box.steps(x, mu);
-    const int behind = site + steps.down;
-    pairs.store(mu, site, u(mu, site) * u(mu, site + steps.up));
-    pairs_bar.store(mu, site, adjoint(u(mu, behind)) * long_bar(mu, behind));
+  PLAQOS_INLINE void operator()(const Site& x, int mu) const {
+    const Site behind = x.step(mu, -1);
+    pairs.store(x, mu, u(x, mu) * u(x.step(mu), mu));
+    pairs_bar.store(x, mu, adjoint(u(behind, mu)) * long_bar(behind, mu));
   }
 };
 
 template <class Real>
 struct AddLongLinkDerivative {
-  Matrices<Real> u_bar, pairs, pairs_bar, long_bar, u;
+  Matrices<Real> u_bar, long_bar;
+  MatricesAround<Real> pairs, pairs_bar, u;
 
-  PLAQOS_INLINE void operator()(const HaloBox& box, int x, int mu) const {
-    const int site = box.site(x);
-    const HaloBox::Steps steps = box.steps(x, mu);
-    const int ahead = site + steps.up;
-    const int behind = site + steps.down;
-    ColourMatrix<Real> sum = u_bar(mu, site);
-    sum = multiply_add(long_bar(mu, site), adjoint(pairs(mu, ahead)), sum);
-    sum = multiply_add(pairs_bar(mu, site), adjoint(u(mu, ahead)), sum);
-    u_bar.store(mu, site, multiply_add(adjoint(u(mu, behind)), pairs_bar(mu, behind), sum));
+  PLAQOS_INLINE void operator()(const Site& x, int mu) const {
+    const Site ahead = x.step(mu);
+    const Site behind = x.step(mu, -1);
+    ColourMatrix<Real> sum = u_bar(x, mu);
+    sum = multiply_add(long_bar(x, mu), adjoint(pairs(ahead, mu)), sum);
+    sum = multiply_add(pairs_bar(x, mu), adjoint(u(ahead, mu)), sum);
+    u_bar.store(x, mu, multiply_add(adjoint(u(behind, mu)), pairs_bar(behind, mu), sum));
   }
 };
 
@@ -44,44 +43,42 @@ struct AddLongLinkDerivative {
 /// joins a layer nested around the links to one nested around the derivative, as Re tr(Y† S_nu Z).
 template <class Real, class Links>
 struct AddSideDerivative {
-  HaloBox box;
-  Matrices<Real> u_bar, forward, backward, fat_bar, whole_u;
+  Matrices<Real> u_bar;
+  MatricesAround<Real> forward_t, forward_b, backward_t, backward_b, fat_bar, whole_u;
   Links u;
   int mu;
   Real c7;
 
   struct Factor {
-    const Matrices<Real>& field;
+    const MatricesAround<Real>& field;
     int which;
 
-    PLAQOS_INLINE ColourMatrix<Real> operator()(int site) const { return field(which, site); }
+    PLAQOS_INLINE ColourMatrix<Real> operator()(const Site& x) const { return field(x, which); }
   };
 
-  PLAQOS_INLINE void operator()(int thread) const {
-    const auto [x, k] = SitePart<3>::of(thread);
-    if (x >= box.geometry.volume) return;
-    const int site = box.site(x);
+  PLAQOS_INLINE void operator()(const Site& x, int k) const {
     const int nu = across(mu, k);
-    const int up = box.steps(x, nu).up;
-    const HaloBox::Steps along = box.steps(x, mu);
-    const int behind = site + along.down;
+    const Site above = x.step(nu);
+    const Site ahead = x.step(mu);
+    const Site behind = x.step(mu, -1);
+    const Site above_behind = behind.step(nu);
 
     ColourMatrix<Real> sum{};
     const auto add_both_sides = [&](const Factor& y, const Factor& z) {
-      const ColourMatrix<Real> far_side = u(nu, site + along.up);
-      sum = multiply_add(y(site) * far_side, adjoint(z(site + up)), sum);
-      sum = multiply_add(z(site) * far_side, adjoint(y(site + up)), sum);
-      const ColourMatrix<Real> near_side = u(nu, behind);
-      sum = multiply_add(adjoint(y(behind)) * near_side, z(behind + up), sum);
-      sum = multiply_add(adjoint(z(behind)) * near_side, y(behind + up), sum);
+      const ColourMatrix<Real> far_side = u(ahead, nu);
+      sum = multiply_add(y(x) * far_side, adjoint(z(above)), sum);
+      sum = multiply_add(z(x) * far_side, adjoint(y(above)), sum);
+      const ColourMatrix<Real> near_side = u(behind, nu);
+      sum = multiply_add(adjoint(y(behind)) * near_side, z(above_behind), sum);
+      sum = multiply_add(adjoint(z(behind)) * near_side, y(above_behind), sum);
     };
     for (int turn = 1; turn <= 2; ++turn) {
-      add_both_sides({backward, (k + turn) % 3}, {forward, (k + 3 - turn) % 3});
+      add_both_sides({backward_t, (k + turn) % 3}, {forward_t, (k + 3 - turn) % 3});
     }
     sum = c7 * sum;
-    add_both_sides({fat_bar, mu}, {forward, 3 + k});
-    add_both_sides({backward, 3 + k}, {whole_u, mu});
-    u_bar.store(nu, site, u_bar(nu, site) + sum);
+    add_both_sides({fat_bar, mu}, {forward_b, k});
+    add_both_sides({backward_b, k}, {whole_u, mu});
+    u_bar.store(x, nu, u_bar(x, nu) + sum);
   }
 };
 
@@ -116,46 +113,41 @@ PLAQOS_INLINE Matrix through_projection(const SingularValues<double>& v, double 
 
 template <class Real>
 struct ReverseProjection {
-  HaloBox box;
-  Matrices<Real> v, w_bar, w, fat_bar;
+  Matrices<Real> v, w_bar;
+  MatricesAround<Real> w, fat_bar;
   double filter, lepage;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int thread) const {
-    const auto [x, nu] = SitePart<4>::of(thread);
-    if (x >= box.geometry.volume) return {0};
-    const int site = box.site(x);
-    const SingularValues<double> factors = singular_values(cast<double>(v(nu, site)));
-    Matrix derivative = cast<double>(w_bar(nu, site));
-    w_bar.store(nu, site, {});
-    if (factors.values[0] == 0) return {0};  // a zero link stays zero, and passes nothing back
+  PLAQOS_INLINE double operator()(const Site& x, int nu) const {
+    const SingularValues<double> factors = singular_values(cast<double>(v(x, nu)));
+    Matrix derivative = cast<double>(w_bar(x, nu));
+    w_bar.store(x, nu, {});
+    if (factors.values[0] == 0) return 0;  // a zero link stays zero, and passes nothing back
     const bool filtered = factors.values[2] * factors.values[2] < filter;
     if (filtered) derivative = derivative - lepage * cast<double>(retraced_derivative(x, nu));
-    v.store(nu, site, cast<Real>(through_projection(factors, filtered ? filter : 0, derivative)));
-    return {filtered ? 1.0 : 0.0};
+    v.store(x, nu, cast<Real>(through_projection(factors, filtered ? filter : 0, derivative)));
+    return filtered ? 1 : 0;
   }
 
   /// The nested Lepage term includes paths that go out along W_nu and come straight back. They are
   /// constant on U(3), so only the filter, which steps off it, sees their derivative.
-  PLAQOS_INLINE ColourMatrix<Real> retraced_derivative(int x, int nu) const {
-    const int start = box.site(x);
+  PLAQOS_INLINE ColourMatrix<Real> retraced_derivative(const Site& x, int nu) const {
     ColourMatrix<Real> sum{};
     for (int end = 0; end < 2; ++end) {
-      const int site = start + end * box.steps(x, nu).up;
+      const Site y = x.step(nu, end);
       ColourMatrix<Real> loops{};
       for (int k = 0; k < 3; ++k) {
         const int mu = across(nu, k);
-        const HaloBox::Steps along = box.steps(x, mu);
-        const int behind = site + along.down;
+        const Site behind = y.step(mu, -1);
         // A path is cut if its other side is a zero link.
-        if (norm2(w(nu, start + along.up)[0]) != 0) {
-          loops = multiply_add(w(mu, site), adjoint(fat_bar(mu, site)), loops);
+        if (norm2(w(x.step(mu), nu)[0]) != 0) {
+          loops = multiply_add(w(y, mu), adjoint(fat_bar(y, mu)), loops);
         }
-        if (norm2(w(nu, start + along.down)[0]) != 0) {
-          loops = multiply_add(adjoint(fat_bar(mu, behind)), w(mu, behind), loops);
+        if (norm2(w(x.step(mu, -1), nu)[0]) != 0) {
+          loops = multiply_add(adjoint(fat_bar(behind, mu)), w(behind, mu), loops);
         }
       }
-      loops = loops + adjoint(loops);
-      sum = sum + (end == 0 ? loops * w(nu, start) : w(nu, start) * loops);
+      loops += adjoint(loops);
+      sum += end == 0 ? loops * w(x, nu) : w(x, nu) * loops;
     }
     return sum;
   }
@@ -166,8 +158,8 @@ struct Force {
   Matrices<double> u;
   Matrices<Real> u_bar;
 
-  PLAQOS_INLINE Matrix operator()(int mu, int site) const {
-    return traceless_antihermitian(u(mu, site) * adjoint(cast<double>(u_bar(mu, site))));
+  PLAQOS_INLINE Matrix operator()(const Site& x, int mu) const {
+    return traceless_antihermitian(u(x, mu) * adjoint(cast<double>(u_bar(x, mu))));
   }
 };
 
@@ -175,9 +167,7 @@ template <class Real>
 struct ForceNormTerms {
   Force<Real> force;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(const HaloBox& box, int x, int mu) const {
-    return {norm2(force(mu, box.site(x)))};
-  }
+  PLAQOS_INLINE double operator()(const Site& x, int mu) const { return norm2(force(x, mu)); }
 };
 
 template <class Real>
@@ -186,63 +176,56 @@ struct AddForce {
   Force<Real> force;
   double weight;
 
-  PLAQOS_INLINE void operator()(const HaloBox& box, int x, int mu) const {
-    const int site = box.site(x);
-    momenta.store(mu, site, momenta(mu, site) + weight * force(mu, site));
+  PLAQOS_INLINE void operator()(const Site& x, int mu) const {
+    momenta.store(x, mu, momenta(x, mu) + weight * force(x, mu));
   }
 };
 
 }  // namespace
 
 void add_long_link_derivative(const MatrixField& u_bar, const MatrixField& long_bar,
-                              const MatrixField& u, const MatrixField& pairs,
+                              const MatrixHalo& u, const MatrixField& pairs,
                               const MatrixField& pairs_bar) {
-  with_real(u.precision(), [&]<class Real>() {
-    u.refresh_halo();
-    long_bar.refresh_halo();
-    for_each_link("plaqos::split_long_links", u.lattice(),
-                  SplitLongLink<Real>{pairs, pairs_bar, long_bar, u});
-    pairs.refresh_halo();
-    pairs_bar.refresh_halo();
-    for_each_link("plaqos::long_link_derivative", u.lattice(),
-                  AddLongLinkDerivative<Real>{u_bar, pairs, pairs_bar, long_bar, u});
+  with_real(u_bar.precision(), [&]<class Real>() {
+    for_each_link(u_bar.lattice(), "plaqos::split_long_links",
+                  SplitLongLink<Real>{pairs, pairs_bar, MatrixHalo(long_bar), u});
+    for_each_link(
+        u_bar.lattice(), "plaqos::long_link_derivative",
+        AddLongLinkDerivative<Real>{u_bar, long_bar, MatrixHalo(pairs), MatrixHalo(pairs_bar), u});
   });
 }
 
 void add_side_derivative(const MatrixField& u_bar, const NestedStaples& staples,
-                         const MatrixField& forward, const MatrixField& backward) {
-  const MatrixField& u = staples.sides;
-  const HaloBox box = halo_box(u);
+                         const StapleLayers& forward, const StapleLayers& backward) {
+  const MatrixHalo& u = staples.sides;
   with_link_reader(u, staples.format, [&]<class Real, class Links>() {
-    launch<128, 2>(u.lattice().queue(), "plaqos::side_derivative", SitePart<3>::threads(box),
-                   AddSideDerivative<Real, Links>{box, u_bar, forward, backward, staples.middle, u,
-                                                  u, staples.mu,
-                                                  static_cast<Real>(staples.weights.seven_staple)});
+    for_each_part<3, 2>(u_bar.lattice(), "plaqos::side_derivative",
+                        AddSideDerivative<Real, Links>{
+                            u_bar, forward.t, forward.b, backward.t, backward.b, staples.middle, u,
+                            u, staples.mu, static_cast<Real>(staples.weights.seven_staple)});
   });
 }
 
 std::int64_t reverse_projection(const MatrixField& v, const MatrixField& w_bar, double filter,
                                 const LepageTerm& lepage) {
-  const HaloBox box = halo_box(v);
   return with_real(v.precision(), [&]<class Real>() {
-    const ReverseProjection<Real> kernel{box,          v, w_bar, lepage.w, lepage.fat_bar, filter,
-                                         lepage.weight};
-    return std::llround(reduce<Combine::sum, 1>(v.lattice().state(), "plaqos::reverse_projection",
-                                                SitePart<4>::threads(box), kernel)[0]);
+    const ReverseProjection<Real> kernel{v, w_bar, lepage.w, lepage.fat_bar, filter, lepage.weight};
+    return std::llround(
+        sum_links<Versions::one>(v.lattice(), "plaqos::reverse_projection", kernel));
   });
 }
 
 double force_norm(const MatrixField& u, const MatrixField& u_bar) {
   return with_real(u_bar.precision(), [&]<class Real>() {
-    return std::sqrt(reduce_links<Combine::sum, 1>("plaqos::force_norm", u.lattice(),
-                                                   ForceNormTerms<Real>{{u, u_bar}})[0]);
+    return std::sqrt(
+        sum_links(u.lattice(), "plaqos::force_norm", ForceNormTerms<Real>{{u, u_bar}}));
   });
 }
 
 void add_force(const MatrixField& momenta, double weight, const MatrixField& u,
                const MatrixField& u_bar) {
   with_real(u_bar.precision(), [&]<class Real>() {
-    for_each_link("plaqos::add_force", u.lattice(), AddForce<Real>{momenta, {u, u_bar}, weight});
+    for_each_link(u.lattice(), "plaqos::add_force", AddForce<Real>{momenta, {u, u_bar}, weight});
   });
 }
 

@@ -1,4 +1,5 @@
-#include <plaqos/fields/detail/each_link.hpp>
+#include <plaqos/fields/field.hpp>
+#include <plaqos/fields/site_loops.hpp>
 #include <plaqos/operators/detail/stencil.hpp>
 
 #include "staggered/force_steps.hpp"
@@ -39,19 +40,20 @@ struct SumOuterProducts {
   PerSource<double> weights;
   std::array<Complex<double>, 4> boundary;
 
-  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int link) const {
+  PLAQOS_INLINE void operator()(const Site& x, int link) const {
     PLAQOS_UNROLL
     for (int mu = 0; mu < 4; ++mu) {
-      if (mu == link) sum_on_link(box, box.geometry.coordinates(lexicographic), mu);
+      if (mu == link) sum_on_link(x, mu);
     }
   }
 
   /// `mu` indexes arrays, so on a GPU it must be a constant after unrolling.
-  PLAQOS_INLINE void sum_on_link(const HaloBox& box, const Coordinates& x, int mu) const {
-    const Geometry& geometry = box.geometry;
+  PLAQOS_INLINE void sum_on_link(const Site& site, int mu) const {
+    const Geometry& geometry = site.geometry();
+    const Coordinates& x = site.local();
     const Neighbourhood around{geometry, x};
     const int parity = geometry.parity(x);
-    const int here = parity * geometry.padded_half_volume() + geometry.index(x);
+    const int here = geometry.even_odd_index(x);
     const int layer = around.ghost_layer(2 * mu, Reach);
     const int there = layer >= 0 ? around.ghost_site(ghosts.layout, 2 * mu, layer)
                                  : (1 - parity) * geometry.padded_half_volume() +
@@ -72,8 +74,8 @@ struct SumOuterProducts {
     const int crossings = (global[mu] + Reach) / geometry.global_extent[mu];
     for (int k = 0; k < crossings; ++k) phase = phase * conj(boundary[mu]);
     ColourMatrix<Real> result = cast<Real>(phase * sum);
-    if (output == Output::add) result = result + bar(mu, box.site(x));
-    bar.store(mu, box.site(x), result);
+    if (output == Output::add) result = result + bar(site, mu);
+    bar.store(site, mu, result);
   }
 };
 
@@ -100,9 +102,10 @@ void sum_outer_products(std::span<const OuterProductSum> sums, Output output,
   for (int mu = 0; mu < 4; ++mu) phases[mu] = cast<double>(boundary[mu]);
   for (const OuterProductSum& sum : sums) {
     const auto run = [&]<class Real, int Reach>() {
-      for_each_link("plaqos::outer_products", sum.bar.lattice(),
-                    SumOuterProducts<Real, Reach>{sum.bar, output, vectors, ghosts, vectors.sources,
-                                                  sum.weights, phases});
+      for_each_link<3, Versions::one>(
+          sum.bar.lattice(), "plaqos::outer_products",
+          SumOuterProducts<Real, Reach>{sum.bar, output, vectors, ghosts, vectors.sources,
+                                        sum.weights, phases});
     };
     with_real(sum.bar.precision(), [&]<class Real>() {
       if (sum.reach == 1) return run.template operator()<Real, 1>();

@@ -22,6 +22,8 @@ class Buffer {
     return static_cast<T*>(static_cast<void*>(data_.get()));
   }
   std::size_t bytes() const { return bytes_; }
+  /// How many copies share the memory.
+  long owners() const { return data_.use_count(); }
 
  private:
   std::shared_ptr<std::byte> data_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <plaqos/core/spin.hpp>
+#include <plaqos/core/detail/half_spinor.hpp>
 
 namespace plaqos::detail {
 

@@ -65,6 +65,11 @@ struct Geometry {
     return (x[0] + x[1] + x[2] + x[3] + origin[0] + origin[1] + origin[2] + origin[3]) & 1;
   }
 
+  /// The place of x in a field that has the even sites, their padding, and then the odd ones.
+  PLAQOS_INLINE int even_odd_index(const Coordinates& x) const {
+    return parity(x) * padded_half_volume() + index(x);
+  }
+
   PLAQOS_INLINE Coordinates coordinates(int lexicographic_number) const {
     auto rest = static_cast<unsigned>(lexicographic_number);
     Coordinates x;
@@ -86,7 +91,9 @@ struct Geometry {
     return {x[0] + origin[0], x[1] + origin[1], x[2] + origin[2], x[3] + origin[3]};
   }
   PLAQOS_INLINE std::int64_t global_lexicographic(const Coordinates& x) const {
-    const Coordinates g = to_global(x);
+    return global_number(to_global(x));
+  }
+  PLAQOS_INLINE std::int64_t global_number(const Coordinates& g) const {
     return g[0] + global_extent[0] *
                       (g[1] + global_extent[1] * (g[2] + std::int64_t{global_extent[2]} * g[3]));
   }

@@ -84,12 +84,4 @@ PLAQOS_INLINE SingularValues<Real> singular_values(const ColourMatrix<Real>& v) 
           {{first, second, third}}};
 }
 
-/// The nearest matrix in U(3), V (V†V)^(-1/2). Zero, the link across an open boundary, stays zero.
-template <std::floating_point Real>
-PLAQOS_INLINE ColourMatrix<Real> unitary_part(const ColourMatrix<Real>& v) {
-  if (norm2(v) == 0) return {};
-  const SingularValues<Real> factors = singular_values(v);
-  return adjoint(factors.left) * factors.right;
-}
-
 }  // namespace plaqos::detail

@@ -1,34 +1,23 @@
 #pragma once
 
-#include <plaqos/comm/lattice.hpp>
-#include <plaqos/core/detail/buffer.hpp>
+#include <plaqos/fields/detail/box_ghosts.hpp>
 #include <span>
 
 namespace plaqos::detail {
 
-/// Some colour matrices at each site: links, staples, forces. Sites lie in lexicographic order in a
-/// box that has one extra layer, corners included, on each side with a halo (see `HaloBox`).
-///
-/// A handle, like a `Kokkos::View`: copies share the numbers, and `const` does not protect them.
-class MatrixField {
+/// Some colour matrices at each site, in a precision that is chosen at run time: links, staples,
+/// forces. Kernels take it as a `Field<ColourMatrix<Real>>`.
+class MatrixField : public SiteArray {
  public:
   /// All zero. `precision` is float64 or float32.
   MatrixField(const Lattice& lattice, const std::string& label, int count = 4,
               Precision precision = Precision::float64);
 
-  const Lattice& lattice() const { return lattice_; }
-  int count() const { return count_; }
-  Precision precision() const { return precision_; }
-  /// Throws if the field was moved from.
-  std::byte* data() const;
-
-  /// A handle on some of the matrices.
-  MatrixField slice(int first, int count) const;
-  MatrixField clone() const;
-
-  /// Fills the extra layers from the neighbours. Kernels write local sites only, so whoever reads
-  /// a neighbouring site calls this first. Free on a lattice without halos.
-  void refresh_halo() const;
+  Precision precision() const;
+  MatrixField slice(int first, int count) const {
+    return MatrixField(SiteArray::slice(first, count));
+  }
+  MatrixField clone() const { return MatrixField(SiteArray::clone()); }
 
   /// Local sites from the lexicographic number `first_site` on, as [site][matrix][row][column] in
   /// host memory. Not collective, and the memory they take is bounded.
@@ -36,13 +25,16 @@ class MatrixField {
   void export_sites(int first_site, std::span<std::complex<double>> values) const;
 
  private:
-  std::size_t matrix_bytes() const;
+  explicit MatrixField(SiteArray matrices) : SiteArray(std::move(matrices)) {}
+};
 
-  Lattice lattice_;
-  int count_;
-  Precision precision_;
-  Buffer buffer_;
-  std::byte* data_;
+/// A halo, fetched once, that kernels take as a `Halo<ColourMatrix<Real>>`.
+struct MatrixHalo {
+  explicit MatrixHalo(const MatrixField& matrices, const Depth& depth = 1)
+      : field(matrices), ghosts(ghosts_of(matrices, depth, Fetch::once)) {}
+
+  MatrixField field;
+  std::shared_ptr<const BoxGhosts> ghosts;
 };
 
 /// A link that is exactly zero is absent, as across an open boundary.
@@ -66,10 +58,7 @@ MatrixExtremes require_finite(const MatrixField& field, const char* what);
 /// Tells apart two fields of four links in double precision. It is the same on every rank grid.
 std::uint64_t fingerprint(const MatrixField& links);
 
-enum class FromSite { same, behind };
-
-/// out_mu(x) = in_mu(x), or in_mu(x - mu), on two distinct fields of four links. `in` is double
-/// precision.
-void copy_links(const MatrixField& out, const MatrixField& in, FromSite from = FromSite::same);
+/// out = in, on fields of four links. `in` is double precision.
+void copy_links(const MatrixField& out, const MatrixField& in);
 
 }  // namespace plaqos::detail

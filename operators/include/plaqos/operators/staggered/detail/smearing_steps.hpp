@@ -19,21 +19,25 @@ constexpr double hisq_naik_weight(double naik_epsilon) { return -(1 + naik_epsil
 
 enum class Output { replace, add };
 
+/// The two inner layers of staples, T and B, each for the three directions other than mu in order.
+struct StapleLayers {
+  MatrixHalo t, b;
+};
+
 /// The weighted paths in direction `mu`, as three layers of staples. Each path takes its one step
-/// along mu from `middle`: the links themselves in smearing, and a derivative in the force. Both
-/// fields are four links with fresh halos.
+/// along mu from `middle`: the links themselves in smearing, and a derivative in the force.
 struct NestedStaples {
-  const MatrixField& sides;
+  const MatrixHalo& sides;
   LinkFormat format;  ///< with 12 reals the sides are SU(3), and their third row is not read
-  const MatrixField& middle;
+  const MatrixHalo& middle;
   int mu;
   PathWeights weights;
 
-  /// Fills six matrices and their halos: T and then B, for the directions other than mu in order.
-  void nest(const MatrixField& layers) const;
+  /// Makes the inner layers in the six matrices of `scratch`.
+  StapleLayers nest(const MatrixField& scratch) const;
 
-  /// Puts the outer staples around what `nest` made, for link mu of `fat`.
-  void close(const MatrixField& fat, Output output, const MatrixField& layers) const;
+  /// Puts the outer staples around them, for link mu of `fat`.
+  void close(const MatrixField& fat, Output output, const StapleLayers& layers) const;
 };
 
 /// One level of smearing, with its temporaries. All fields are four links in one precision, and an
@@ -43,11 +47,11 @@ class Smearer {
   explicit Smearer(const Lattice& lattice, Precision precision = Precision::float64);
 
   /// The weighted sum of paths. With a Lepage term, `u` must be unitary: see `mend_lepage_term`.
-  void fatten(const MatrixField& fat, const MatrixField& u, const PathWeights& weights,
+  void fatten(const MatrixField& fat, const MatrixHalo& u, const PathWeights& weights,
               LinkFormat format = LinkFormat::reals18) const;
 
   /// weight * U_mu(x) U_mu(x + mu) U_mu(x + 2 mu)
-  void lengthen(const MatrixField& long_links, const MatrixField& u, double weight) const;
+  void lengthen(const MatrixField& long_links, const MatrixHalo& u, double weight) const;
 
   /// Six matrices, free for others to use between calls.
   const MatrixField& scratch() const { return scratch_; }
@@ -58,7 +62,7 @@ class Smearer {
 
 /// Nested staples take a step out and back for 1, but along a zero link it is 0. This mends `fat`,
 /// which they made from `sides` and `middle` with the Lepage weight `lepage`.
-void mend_lepage_term(const MatrixField& fat, const MatrixField& sides, const MatrixField& middle,
+void mend_lepage_term(const MatrixField& fat, const MatrixHalo& sides, const MatrixField& middle,
                       double lepage);
 
 /// out = in (in† in)^(-1/2), or zero where `in` is; the two may be the same field.

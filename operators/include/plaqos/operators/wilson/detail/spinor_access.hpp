@@ -1,7 +1,7 @@
 #pragma once
 
+#include <plaqos/core/detail/half_spinor.hpp>
 #include <plaqos/core/detail/tiles.hpp>
-#include <plaqos/core/spin.hpp>
 #include <plaqos/fields/detail/field_span.hpp>
 
 namespace plaqos::detail {
@@ -11,7 +11,7 @@ inline int columns_of(const FieldSpan& span) { return span.sources * span.compon
 
 /// N columns at one site.
 template <class Real, std::size_t N>
-using Columns = std::array<Spinor<Real>, N>;
+using Columns = std::array<ChiralSpinor<Real>, N>;
 
 /// What kernels use to read and write one parity of a Wilson field or a doublet.
 template <Precision P>
@@ -29,7 +29,7 @@ class Spinors {
       return project(load(column, site), mu, sign);
     } else {
       // The whole numbers are scaled by the multiplications that the projection needs anyway.
-      Spinor<float> whole;
+      ChiralSpinor<float> whole;
       std::array<float, 4> scales;
       PLAQOS_UNROLL
       for (int spin = 0; spin < 4; ++spin) {
@@ -53,8 +53,8 @@ class Spinors {
     }
   }
 
-  PLAQOS_INLINE Spinor<Real> load(int column, int site) const {
-    Spinor<Real> v;
+  PLAQOS_INLINE ChiralSpinor<Real> load(int column, int site) const {
+    ChiralSpinor<Real> v;
     PLAQOS_UNROLL
     for (int spin = 0; spin < 4; ++spin) {
       v[spin / 2].spins[spin % 2] = load_vector<P>(start(column, spin), record(site));
@@ -69,7 +69,7 @@ class Spinors {
     for (int s = 0; s < int{N}; ++s) sums[s] = sums[s] + factor * load(first + s, site);
   }
 
-  PLAQOS_INLINE void store(int column, int site, const Spinor<Real>& v) const {
+  PLAQOS_INLINE void store(int column, int site, const ChiralSpinor<Real>& v) const {
     PLAQOS_UNROLL
     for (int spin = 0; spin < 4; ++spin) {
       store_vector<P>(start(column, spin), record(site), v[spin / 2].spins[spin % 2]);
