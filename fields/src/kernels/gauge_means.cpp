@@ -16,6 +16,25 @@ PLAQOS_INLINE std::array<double, 3> exactly_summable(double term) {
   return {high, middle, std::rint((term - high - middle) * 0x1p52) * 0x1p-52};
 }
 
+/// To the nearest float, on the bits: g++ 12's vectoriser drops a conversion there and back.
+PLAQOS_INLINE double rounded_to_float(double number) {
+  constexpr std::uint64_t lost = (std::uint64_t{1} << 29) - 1;
+  const auto bits = std::bit_cast<std::uint64_t>(number);
+  return std::bit_cast<double>((bits + lost / 2 + (bits >> 29 & 1)) & ~lost);
+}
+
+template <class Real>
+PLAQOS_INLINE Matrix as_stored(Matrix m) {
+  if constexpr (std::same_as<Real, float>) {
+    PLAQOS_UNROLL
+    for (int k = 0; k < 9; ++k) {
+      Complex<double>& z = m[k / 3][k % 3];
+      z = {rounded_to_float(z.re), rounded_to_float(z.im)};
+    }
+  }
+  return m;
+}
+
 template <class Terms>
 double mean_over_sites(const Lattice& lattice, const char* label, const Terms& terms) {
   const std::array<double, 3> sums = sum_sites<Versions::one>(lattice, label, terms);
@@ -28,9 +47,7 @@ struct PlaquetteTerms {
   LinkHalo links;
   int directions;
 
-  PLAQOS_INLINE Matrix u(const Site& x, int mu) const {
-    return cast<double>(cast<Real>(links(x, mu)));
-  }
+  PLAQOS_INLINE Matrix u(const Site& x, int mu) const { return as_stored<Real>(links(x, mu)); }
 
   PLAQOS_INLINE std::array<double, 3> operator()(const Site& x) const {
     double sum = 0;
@@ -51,7 +68,7 @@ struct LinkTraceTerms {
 
   PLAQOS_INLINE std::array<double, 3> operator()(const Site& x) const {
     double sum = 0;
-    for (int mu = 0; mu < 4; ++mu) sum += real(trace(cast<double>(cast<Real>(u(x, mu)))));
+    for (int mu = 0; mu < 4; ++mu) sum += real(trace(as_stored<Real>(u(x, mu))));
     return exactly_summable(sum);
   }
 };

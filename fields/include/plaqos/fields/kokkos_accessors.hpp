@@ -38,14 +38,14 @@ class SiteMap {
  public:
   explicit SiteMap(const Lattice& lattice) : geometry_(lattice.state().geometry) {}
 
-  KOKKOS_INLINE_FUNCTION Coordinates coordinates(int site) const {
+  PLAQOS_INLINE Coordinates coordinates(int site) const {
     detail::check_site(site, geometry_.volume);
     return geometry_.to_global(geometry_.coordinates(site));
   }
 
   /// Coordinates wrap around the whole lattice. -1 if the site is another rank's: neighbours need
   /// `with_halo`.
-  KOKKOS_INLINE_FUNCTION int site_at(Coordinates x) const {
+  PLAQOS_INLINE int site_at(Coordinates x) const {
     for (int mu = 0; mu < 4; ++mu) {
       x[mu] = detail::wrapped(x[mu], geometry_.global_extent[mu]) - geometry_.origin[mu];
       if (x[mu] < 0 || x[mu] >= geometry_.extent[mu]) return -1;
@@ -59,11 +59,11 @@ class SiteMap {
 
 namespace detail {
 
-KOKKOS_INLINE_FUNCTION ColourArray to_array(const ColourVector<double>& v) {
+PLAQOS_INLINE ColourArray to_array(const ColourVector<double>& v) {
   return {{{v[0].re, v[0].im}, {v[1].re, v[1].im}, {v[2].re, v[2].im}}};
 }
 
-KOKKOS_INLINE_FUNCTION ColourVector<double> from_array(const ColourArray& a) {
+PLAQOS_INLINE ColourVector<double> from_array(const ColourArray& a) {
   ColourVector<double> v;
   for (int c = 0; c < 3; ++c) v[c] = {a[c].real(), a[c].imag()};
   return v;
@@ -78,12 +78,11 @@ enum class Access { read, read_write };
 template <Access A>
 class FermionAccessor {
  public:
-  KOKKOS_INLINE_FUNCTION ColourArray load(int source, int site, int component = 0) const {
+  PLAQOS_INLINE ColourArray load(int source, int site, int component = 0) const {
     return detail::to_array(finder_.load(local(site), source, component));
   }
 
-  KOKKOS_INLINE_FUNCTION void store(int source, int site, int component,
-                                    const ColourArray& value) const
+  PLAQOS_INLINE void store(int source, int site, int component, const ColourArray& value) const
       requires(A == Access::read_write) {
     finder_.store(local(site), source, component, detail::from_array(value));
   }
@@ -126,12 +125,12 @@ class FermionAccessor {
 template <Access A>
 class LinkAccessor {
  public:
-  KOKKOS_INLINE_FUNCTION LinkArray load(int site, int mu) const {
+  PLAQOS_INLINE LinkArray load(int site, int mu) const {
     const ColourMatrix<double> m = matrices_.load(site, mu);
     return {{detail::to_array(m[0]), detail::to_array(m[1]), detail::to_array(m[2])}};
   }
 
-  KOKKOS_INLINE_FUNCTION void store(int site, int mu, const LinkArray& value) const
+  PLAQOS_INLINE void store(int site, int mu, const LinkArray& value) const
       requires(A == Access::read_write) {
     using detail::from_array;
     matrices_.store(site, mu, {{from_array(value[0]), from_array(value[1]), from_array(value[2])}});

@@ -72,6 +72,7 @@ void add_over_ranks(const Lattice& lattice, std::vector<T>& sums) {
   lattice.state().comm.combine(Combine::sum, doubles_of(std::span(sums)));
 }
 
+/// Sums, or maxima of magnitudes, over the links of all ranks.
 template <Combine How, Versions V = Versions::one, class Kernel>
 TermOf<Kernel, Site, int> reduce_links(const Lattice& lattice, const char* label,
                                        const Kernel& kernel) {

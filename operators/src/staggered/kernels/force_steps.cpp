@@ -135,16 +135,14 @@ struct ReverseProjection {
     for (int end = 0; end < 2; ++end) {
       const Site y = x.step(nu, end);
       ColourMatrix<Real> loops{};
-      for (int k = 0; k < 3; ++k) {
-        const int mu = across(nu, k);
-        const Site behind = y.step(mu, -1);
+      for (int k = 0; k < 6; ++k) {
+        const int mu = across(nu, k / 2);
+        const bool backward = k % 2 == 1;
         // A path is cut if its other side is a zero link.
-        if (norm2(w(x.step(mu), nu)[0]) != 0) {
-          loops = multiply_add(w(y, mu), adjoint(fat_bar(y, mu)), loops);
-        }
-        if (norm2(w(x.step(mu, -1), nu)[0]) != 0) {
-          loops = multiply_add(adjoint(fat_bar(behind, mu)), w(behind, mu), loops);
-        }
+        if (norm2(w(x.step(mu, backward ? -1 : 1), nu)[0]) == 0) continue;
+        const Site start = y.step(mu, backward ? -1 : 0);
+        loops = backward ? multiply_add(adjoint(fat_bar(start, mu)), w(start, mu), loops)
+                         : multiply_add(w(start, mu), adjoint(fat_bar(start, mu)), loops);
       }
       loops += adjoint(loops);
       sum += end == 0 ? loops * w(x, nu) : w(x, nu) * loops;
@@ -210,8 +208,7 @@ std::int64_t reverse_projection(const MatrixField& v, const MatrixField& w_bar, 
                                 const LepageTerm& lepage) {
   return with_real(v.precision(), [&]<class Real>() {
     const ReverseProjection<Real> kernel{v, w_bar, lepage.w, lepage.fat_bar, filter, lepage.weight};
-    return std::llround(
-        sum_links<Versions::one>(v.lattice(), "plaqos::reverse_projection", kernel));
+    return std::llround(sum_links(v.lattice(), "plaqos::reverse_projection", kernel));
   });
 }
 
