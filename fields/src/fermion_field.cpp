@@ -62,7 +62,7 @@ bool detail::reuse_for(FermionField& field, const FieldShape& shape) {
   FieldStorage& storage = field.storage_;
   FieldShape resized = field.shape_;
   resized.sources = shape.sources;
-  const bool has_room = storage.buffer.data() != nullptr && !storage.buffer.is_shared() &&
+  const bool has_room = storage.buffer.owners() == 1 &&
                         shape.sources * storage.span.source_stride <= storage.buffer.bytes();
   if (resized != shape || !has_room) return false;
   field.shape_.sources = storage.span.sources = shape.sources;

@@ -18,7 +18,9 @@ class LinkCodec {
   const FilePart& part() const { return part_; }
 
   /// Host memory for a piece.
-  std::span<std::byte> piece(int records) const { return {host_.data(), part_.bytes(records)}; }
+  std::span<std::byte> piece(int records) const {
+    return {piece_.host().data(), part_.bytes(records)};
+  }
 
   /// From the piece into the field. Returns the errors of its links before projection.
   Su3Errors decode(int first_record, int records, Projection projection) const;
@@ -29,8 +31,9 @@ class LinkCodec {
  private:
   MatrixField links_;
   LinkEncoding encoding_;
+  MatrixHalo halo_;
   FilePart part_;
-  Buffer host_, device_;
+  MirroredBuffer piece_;
 };
 
 }  // namespace plaqos::detail

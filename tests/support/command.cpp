@@ -34,12 +34,17 @@ std::vector<char*> pointers(const std::vector<std::string>& strings) {
 
 bool has_command() { return std::getenv("PLAQOS_COMMAND") != nullptr && ranks() == 1; }
 
-std::vector<std::string> plaqos_words(const std::vector<std::string>& arguments, int ranks) {
-  std::vector<std::string> words{std::getenv("PLAQOS_COMMAND")};
+std::vector<std::string> program_words(const std::string& program,
+                                       const std::vector<std::string>& arguments, int ranks) {
+  std::vector<std::string> words{program};
   if (ranks > 1)
     words.insert(words.begin(), {std::getenv("PLAQOS_MPIEXEC"), "-n", std::to_string(ranks)});
   words.insert(words.end(), arguments.begin(), arguments.end());
   return words;
+}
+
+std::vector<std::string> plaqos_words(const std::vector<std::string>& arguments, int ranks) {
+  return program_words(std::getenv("PLAQOS_COMMAND"), arguments, ranks);
 }
 
 Child::Child(const std::vector<std::string>& words) {

@@ -46,6 +46,8 @@ class TemporaryFolder {
 
 /// The words that start the command, as `run_plaqos` does.
 std::vector<std::string> plaqos_words(const std::vector<std::string>& arguments, int ranks = 1);
+std::vector<std::string> program_words(const std::string& program,
+                                       const std::vector<std::string>& arguments, int ranks);
 
 /// A program that runs beside the test.
 class Child {

@@ -2,12 +2,11 @@
 // subgroups in turn. Links of one direction and parity share no plaquette, and so go together.
 
 #include <limits>
-#include <plaqos/core/detail/launch.hpp>
-#include <plaqos/core/detail/require.hpp>
-#include <plaqos/core/detail/site_random.hpp>
-#include <plaqos/gauge/detail/staples.hpp>
-
+#include <plaqos/core/site_random.hpp>
+#include <plaqos/fields/detail/seed.hpp>
+#include <plaqos/fields/site_loops.hpp>
 #include <plaqos/gauge/heat_bath.hpp>
+#include <plaqos/gauge/staples.hpp>
 
 namespace plaqos {
 namespace detail {
@@ -64,7 +63,7 @@ struct HeatBathStep {
     const double height = 2 * u[0] - 1;
     const double angle = 2 * std::numbers::pi * u[1];
     const double radius = std::sqrt(1 - x * x);
-    const Complex<double> around{std::cos(angle), std::sin(angle)};
+    const Complex<double> around = unit_phase(angle);
     return Quaternion{{x, radius * height}, radius * std::sqrt(1 - height * height) * around} *
            best;
   }
@@ -78,20 +77,32 @@ struct ReflectionStep {
 
 enum class Update { heat_bath, over_relaxation };
 
+/// A halo for each direction, since an update changes the links of only one.
+struct LinksByDirection {
+  std::array<LinkHalo, 4> halos;
+
+  static LinkHalo halo_of(const MatrixField& links, int mu) {
+    return MatrixHalo(links.slice(mu, 1));
+  }
+  explicit LinksByDirection(const MatrixField& u)
+      : halos{halo_of(u, 0), halo_of(u, 1), halo_of(u, 2), halo_of(u, 3)} {}
+
+  PLAQOS_INLINE Matrix operator()(const Site& x, int mu) const { return halos[mu](x); }
+};
+
 template <Update Kind>
 struct UpdateLinks {
-  HaloBox box;
+  LinksByDirection around;
   Matrices<double> u;
-  int mu, parity;
+  int mu;
   double beta;
   std::uint64_t seed;
   std::uint32_t sweep;
 
   template <class Step>
-  PLAQOS_INLINE void update(int lexicographic, Step step) const {
-    const int site = box.site(lexicographic);
-    const Matrix closing = plaquette_staples(box, u, lexicographic, mu);
-    Matrix link = u(mu, site);
+  PLAQOS_INLINE void update(const Site& x, Step step) const {
+    const Matrix closing = staple_sum(around, x, mu);
+    Matrix link = u(x, mu);
     PLAQOS_UNROLL
     for (int i = 0; i < 3; ++i) {
       const int j = (i + 1) % 3;
@@ -103,50 +114,63 @@ struct UpdateLinks {
                                               : Quaternion{{1, 0}, {0, 0}};
       step(best, length / 2).rotate(link, i, j);
     }
-    u.store(mu, site, reunitarised(link));
+    u.store(x, mu, reunitarised(link));
   }
 
-  PLAQOS_INLINE void operator()(int index) const {
-    const Geometry& geometry = box.geometry;
-    const Coordinates x = geometry.coordinates(parity, index);
+  PLAQOS_INLINE void operator()(const Site& x) const {
     if constexpr (Kind == Update::heat_bath) {
-      const std::int64_t link = 4 * geometry.global_lexicographic(x) + mu;
-      update(geometry.lexicographic(x),
-             HeatBathStep{SiteRandom(seed, RandomUse::heat_bath, link, sweep), beta});
+      const std::int64_t link = 4 * x.geometry().global_lexicographic(x.local()) + mu;
+      update(x, HeatBathStep{SiteRandom(seed, RandomUse::heat_bath, link, sweep), beta});
     } else {
-      update(geometry.lexicographic(x), ReflectionStep{});
+      update(x, ReflectionStep{});
     }
   }
 };
 
-/// Needs a fresh halo, and leaves one.
+/// `around` shows the links before, and after.
 template <Update Kind>
-void update_all(const MatrixField& links, const HeatBathOptions& options, int sweep) {
-  const HaloBox box = halo_box(links);
+void update_all(const MatrixField& links, LinksByDirection& around, double beta, std::uint64_t seed,
+                int sweep) {
   const char* label = Kind == Update::heat_bath ? "plaqos::heat_bath" : "plaqos::over_relax";
   for (int mu = 0; mu < 4; ++mu) {
-    for (int parity = 0; parity < 2; ++parity) {
-      launch<128, 3>(links.lattice().queue(), label, box.geometry.half_volume(),
-                     UpdateLinks<Kind>{box, links, mu, parity, options.beta, options.seed,
-                                       static_cast<std::uint32_t>(sweep)});
-      links.slice(mu, 1).refresh_halo();
+    for (const Sites parity : {Sites::even, Sites::odd}) {
+      for_each_site<3, Versions::one>(
+          links.lattice(), parity, label,
+          UpdateLinks<Kind>{around, links, mu, beta, seed, static_cast<std::uint32_t>(sweep)});
+      around.halos[mu] = LinksByDirection::halo_of(links, mu);
     }
   }
 }
 
 void check(const MatrixField& links, const HeatBathOptions& options) {
+  require_shared_seed(links.lattice(), options.seed);
   links.lattice().state().comm.require_shared(
-      "the heat-bath options", {options.beta, options.seed >> 32, options.seed & 0xFFFFFFFFU,
-                                options.sweeps, options.over_relaxations, options.first_sweep});
+      "the heat-bath options", {options.beta, options.sweeps, options.over_relaxations,
+                                options.first_sweep.has_value(), options.first_sweep.value_or(0)});
   require(options.beta >= 0 && options.beta <= 1e6, "beta must lie between 0 and 1e6, not ",
           options.beta);
-  require(options.sweeps >= 0 && options.over_relaxations >= 0 && options.first_sweep >= 0,
-          "numbers of sweeps and over-relaxations must not be negative");
-  require(options.sweeps <= std::numeric_limits<int>::max() - options.first_sweep,
-          "a chain has fewer than 2^31 sweeps");
+  require(
+      options.sweeps >= 0 && options.over_relaxations >= 0 && options.first_sweep.value_or(0) >= 0,
+      "numbers of sweeps and over-relaxations must not be negative");
   const MatrixExtremes extremes = require_finite(links, "the links");
   const double error = std::max(extremes.unitarity_error, extremes.determinant_error);
   require(error <= su3_tolerance, "the heat bath needs links in SU(3), and one is off by ", error);
+  require(extremes.zero_links == ZeroLinks::none,
+          "the heat bath needs links in SU(3), and some are zero, as at an open boundary");
+}
+
+/// Links that no heat bath left as they are begin a chain that is named after their mean trace.
+/// That has the same bits on every rank grid, and unit links begin chain 0.
+ChainPosition starting_position(GaugeField& gauge, std::optional<int> first_sweep) {
+  const double trace = link_trace(gauge);
+  const std::optional<ChainPosition>& last = gauge.chain();
+  if (last && last->link_trace == trace && first_sweep.value_or(last->sweeps) == last->sweeps) {
+    return *last;
+  }
+  if (first_sweep) return {0, *first_sweep, trace};
+  constexpr std::uint64_t scatter = 0x9E3779B97F4A7C15U;  // keeps chains away from small seeds
+  return {scatter * (std::bit_cast<std::uint64_t>(trace) ^ std::bit_cast<std::uint64_t>(1.0)), 0,
+          trace};
 }
 
 }  // namespace
@@ -156,12 +180,16 @@ void heat_bath(GaugeField& gauge, const HeatBathOptions& options) {
   using namespace detail;
   const MatrixField& links = gauge.links();
   check(links, options);
+  const ChainPosition start = starting_position(gauge, options.first_sweep);
+  require(options.sweeps <= std::numeric_limits<int>::max() - start.sweeps,
+          "a chain has fewer than 2^31 sweeps");
+  const std::uint64_t seed = options.seed ^ start.chain;
   for (int done = 0; done < options.sweeps; ++done) {
-    const int sweep = options.first_sweep + done;
-    links.refresh_halo();
-    update_all<Update::heat_bath>(links, options, sweep);
+    const int sweep = start.sweeps + done;
+    LinksByDirection around(links);
+    update_all<Update::heat_bath>(links, around, options.beta, seed, sweep);
     for (int i = 0; i < options.over_relaxations; ++i) {
-      update_all<Update::over_relaxation>(links, options, sweep);
+      update_all<Update::over_relaxation>(links, around, options.beta, seed, sweep);
     }
     links.lattice().state().comm.agree([&] {
       if (!options.progress) return;
@@ -169,6 +197,7 @@ void heat_bath(GaugeField& gauge, const HeatBathOptions& options) {
       options.progress(done + 1);
     });
   }
+  gauge.chain() = ChainPosition{start.chain, start.sweeps + options.sweeps, link_trace(gauge)};
 }
 
 }  // namespace plaqos

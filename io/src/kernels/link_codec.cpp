@@ -1,8 +1,7 @@
 #include "link_codec.hpp"
 
 #include <plaqos/comm/detail/reduce.hpp>
-#include <plaqos/core/detail/backend.hpp>
-#include <plaqos/fields/detail/matrix_access.hpp>
+#include <plaqos/fields/halo.hpp>
 
 #include "examine_link.hpp"
 
@@ -31,11 +30,12 @@ FilePart odd_sites_part(const Geometry& geometry, int record_bytes, Access acces
 /// Finds the place in the field of each link of a piece.
 struct LinkFinder {
   struct Place {
-    int mu, site;
+    int mu;
+    Site site;
     bool is_local;  ///< else `site` is in the halo, or for a reader perhaps beyond it
   };
 
-  HaloBox box;
+  Geometry geometry;
   LinkEncoding encoding;
   FilePart part;
   int first_record;
@@ -44,11 +44,10 @@ struct LinkFinder {
     if (encoding.order == LinkOrder::odd_sites)
       return at_odd_site(first_record + link / 8, link % 8);
     return {encoding.order == LinkOrder::xyzt ? link % 4 : 3 - link % 4,
-            box.site(first_record + link / 4), true};
+            Site(geometry, first_record + link / 4), true};
   }
 
   PLAQOS_INLINE Place at_odd_site(int record, int slot) const {
-    const Geometry& geometry = box.geometry;
     const int row = record / part.count[0];
     const int plane = row / part.count[1];
     Coordinates x{plane % part.count[2], row % part.count[1],
@@ -64,7 +63,7 @@ struct LinkFinder {
         x[nu] += geometry.extent[nu];
       is_local = is_local && x[nu] >= 0 && x[nu] < geometry.extent[nu];
     }
-    return {mu, box.site(x), is_local};
+    return {mu, Site(geometry, x), is_local};
   }
 };
 
@@ -93,7 +92,7 @@ struct DecodeLinks {
     const ColourVector<double> a = row(words), b = row(words + 6);
     Matrix u{{a, b, finder.encoding.rows == 3 ? row(words + 12) : third_row(a, b)}};
     const std::array<double, 2> errors = examine(u, projection);
-    links.store(place.mu, place.site, u);
+    links.store(place.site, place.mu, u);
     return errors;
   }
 };
@@ -102,12 +101,12 @@ struct DecodeLinks {
 template <class Real>
 struct EncodeLinks {
   LinkFinder finder;
-  Matrices<double> links;
+  LinkHalo links;
   BitsOf<Real>* piece;
 
   PLAQOS_INLINE void operator()(int link) const {
     const LinkFinder::Place place = finder(link);
-    const ColourMatrix<Real> u = cast<Real>(links(place.mu, place.site));
+    const ColourMatrix<Real> u = cast<Real>(links(place.site, place.mu));
     const std::endian order = finder.encoding.byte_order;
     PLAQOS_UNROLL
     for (int k = 0; k < 9; ++k) {
@@ -121,47 +120,42 @@ struct EncodeLinks {
 }  // namespace
 
 LinkCodec::LinkCodec(const MatrixField& links, const LinkEncoding& encoding, Access access)
-    : links_(links), encoding_(encoding) {
+    : links_(links),
+      encoding_(encoding),
+      halo_(links, encoding.order == LinkOrder::odd_sites && access == Access::write ? 1 : 0) {
   const LatticeState& lattice = links.lattice().state();
   if (encoding.order == LinkOrder::odd_sites) {
     part_ = odd_sites_part(lattice.geometry, encoding.record_bytes(), access);
-    if (access == Access::write) links.refresh_halo();
   } else {
     part_ = FilePart::of_sites(lattice.geometry, encoding.record_bytes());
   }
-  const std::size_t bytes = part_.bytes(part_.piece_records());
-  host_ = lattice.allocate("piece of a file", bytes, Memory::pinned);
-  device_ = has_device_memory() ? lattice.allocate("piece of a file", bytes) : host_;
+  lattice.comm.agree([&] {
+    piece_ = MirroredBuffer(lattice.queue, "piece of a file", part_.bytes(part_.piece_records()));
+  });
   lattice.workspace<PartialResults>();  // making it is collective, and `decode` must not be
 }
 
 Su3Errors LinkCodec::decode(int first_record, int records, Projection projection) const {
   const LatticeState& lattice = links_.lattice().state();
-  if (has_device_memory()) {
-    copy_bytes(lattice.queue, device_.data(), Memory::device, host_.data(), Memory::pinned,
-               part_.bytes(records));
-  }
-  const LinkFinder finder{halo_box(links_), encoding_, part_, first_record};
+  piece_.to_device(lattice.queue, part_.bytes(records));
+  const LinkFinder finder{lattice.geometry, encoding_, part_, first_record};
   std::array<double, 2> worst{};
   with_real(encoding_.precision, [&]<class Real>() {
     reduce_locally<Combine::max, 2>(
         lattice, "plaqos::decode_links", records * encoding_.record_links(),
-        DecodeLinks<Real>{finder, links_, device_.data<BitsOf<Real>>(), projection}, worst);
+        DecodeLinks<Real>{finder, links_, piece_.device().data<BitsOf<Real>>(), projection}, worst);
   });
   return {std::sqrt(worst[0]), std::sqrt(worst[1])};
 }
 
 void LinkCodec::encode(int first_record, int records) const {
   const Queue& queue = links_.lattice().queue();
-  const LinkFinder finder{halo_box(links_), encoding_, part_, first_record};
+  const LinkFinder finder{links_.lattice().state().geometry, encoding_, part_, first_record};
   with_real(encoding_.precision, [&]<class Real>() {
     launch(queue, "plaqos::encode_links", records * encoding_.record_links(),
-           EncodeLinks<Real>{finder, links_, device_.data<BitsOf<Real>>()});
+           EncodeLinks<Real>{finder, halo_, piece_.device().data<BitsOf<Real>>()});
   });
-  if (has_device_memory()) {
-    copy_bytes(queue, host_.data(), Memory::pinned, device_.data(), Memory::device,
-               part_.bytes(records));
-  }
+  piece_.to_host(queue, part_.bytes(records));
   queue.wait("plaqos: write a piece of a file");
 }
 

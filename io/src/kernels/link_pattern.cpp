@@ -1,4 +1,6 @@
-#include <plaqos/fields/detail/each_link.hpp>
+#include <plaqos/fields/field.hpp>
+#include <plaqos/fields/site_loops.hpp>
+#include <plaqos/fields/site_sums.hpp>
 
 #include "examine_link.hpp"
 
@@ -7,29 +9,23 @@ namespace {
 
 using Matrix = ColourMatrix<double>;
 
-PLAQOS_INLINE Coordinates global_site(const HaloBox& box, int lexicographic) {
-  return box.geometry.to_global(box.geometry.coordinates(lexicographic));
+PLAQOS_INLINE bool leaves_last_slice(const Site& x, int mu) {
+  return x.coordinate(mu) == x.geometry().global_extent[mu] - 1;
 }
 
-PLAQOS_INLINE bool leaves_last_slice(const HaloBox& box, const Coordinates& x, int mu) {
-  return x[mu] == box.geometry.global_extent[mu] - 1;
-}
-
-PLAQOS_INLINE bool negates(const LinkSigns& signs, const HaloBox& box, const Coordinates& x,
-                           int mu) {
-  return (signs.antiperiodic[mu] && leaves_last_slice(box, x, mu)) !=
-         (signs.staggered_phases && staggered_sign(x, mu) < 0);
+PLAQOS_INLINE bool negates(const LinkSigns& signs, const Site& x, int mu) {
+  return (signs.antiperiodic[mu] && leaves_last_slice(x, mu)) !=
+         (signs.staggered_phases && staggered_sign(x.coordinates(), mu) < 0);
 }
 
 struct ExamineLink {
   Matrices<double> links;
   Projection projection;
 
-  PLAQOS_INLINE std::array<double, 2> operator()(const HaloBox& box, int lexicographic,
-                                                 int mu) const {
-    Matrix u = links(mu, box.site(lexicographic));
+  PLAQOS_INLINE std::array<double, 2> operator()(const Site& x, int mu) const {
+    Matrix u = links(x, mu);
     const std::array<double, 2> errors = examine(u, projection);
-    links.store(mu, box.site(lexicographic), u);
+    links.store(x, mu, u);
     return errors;
   }
 };
@@ -39,14 +35,13 @@ struct ExamineLink {
 struct ProbeSigns {
   Matrices<double> links;
 
-  PLAQOS_INLINE std::array<double, 1> operator()(const HaloBox& box, int lexicographic,
-                                                 int mu) const {
-    const Coordinates x = global_site(box, lexicographic);
-    const int distance = x[0] + x[1] + x[2] + x[3];
-    const bool ends_axis = distance == x[mu] && leaves_last_slice(box, x, mu);
-    const bool shows_phase = mu == 0 && distance == 1 && x[3] == 1;
+  PLAQOS_INLINE std::array<double, 1> operator()(const Site& x, int mu) const {
+    const Coordinates at = x.coordinates();
+    const int distance = at[0] + at[1] + at[2] + at[3];
+    const bool ends_axis = distance == at[mu] && leaves_last_slice(x, mu);
+    const bool shows_phase = mu == 0 && distance == 1 && at[3] == 1;
     if (!ends_axis && !shows_phase) return {0};
-    const bool is_negated = determinant(links(mu, box.site(lexicographic))).re < 0;
+    const bool is_negated = determinant(links(x, mu)).re < 0;
     return {is_negated ? static_cast<double>(1 << (ends_axis ? mu : 4)) : 0.0};
   }
 };
@@ -56,13 +51,11 @@ struct CountLinks {
   Matrices<double> links;
   LinkSigns signs;
 
-  PLAQOS_INLINE std::array<double, 4> operator()(const HaloBox& box, int lexicographic,
-                                                 int mu) const {
-    const Coordinates x = global_site(box, lexicographic);
-    const Matrix u = links(mu, box.site(lexicographic));
-    if (is_zero_link(u)) return {1, mu == 3 && leaves_last_slice(box, x, mu) ? 1.0 : 0.0, 0, 0};
+  PLAQOS_INLINE std::array<double, 4> operator()(const Site& x, int mu) const {
+    const Matrix u = links(x, mu);
+    if (is_zero_link(u)) return {1, mu == 3 && leaves_last_slice(x, mu) ? 1.0 : 0.0, 0, 0};
     const bool is_negated = determinant(u).re < 0;
-    return {0, 0, is_negated ? 1.0 : 0.0, is_negated != negates(signs, box, x, mu) ? 1.0 : 0.0};
+    return {0, 0, is_negated ? 1.0 : 0.0, is_negated != negates(signs, x, mu) ? 1.0 : 0.0};
   }
 };
 
@@ -71,28 +64,28 @@ struct NegateRows {
   LinkSigns signs;
   Rows rows;
 
-  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
-    if (!negates(signs, box, global_site(box, lexicographic), mu)) return;
-    const Matrix u = links(mu, box.site(lexicographic));
+  PLAQOS_INLINE void operator()(const Site& x, int mu) const {
+    if (!negates(signs, x, mu)) return;
+    const Matrix u = links(x, mu);
     const double upper = rows == Rows::third ? 1 : -1, lower = rows == Rows::first_two ? 1 : -1;
-    links.store(mu, box.site(lexicographic), {{upper * u[0], upper * u[1], lower * u[2]}});
+    links.store(x, mu, {{upper * u[0], upper * u[1], lower * u[2]}});
   }
 };
 
 }  // namespace
 
 Su3Errors examine_links(const MatrixField& links, Projection projection) {
-  const std::array<double, 2> worst = reduce_links<Combine::max, 2>(
-      "plaqos::examine_links", links.lattice(), ExamineLink{links, projection});
+  const std::array<double, 2> worst = reduce_links<Combine::max>(
+      links.lattice(), "plaqos::examine_links", ExamineLink{links, projection});
   return {std::sqrt(worst[0]), std::sqrt(worst[1])};
 }
 
 LinkPattern find_pattern(const MatrixField& links) {
   const Lattice& lattice = links.lattice();
   const LinkSigns signs = signs_of_bits(static_cast<int>(
-      reduce_links<Combine::sum, 1>("plaqos::probe_signs", lattice, ProbeSigns{links})[0]));
+      sum_links<Versions::one>(lattice, "plaqos::probe_signs", ProbeSigns{links})[0]));
   const auto [zero, zero_on_boundary, negated, misfits] =
-      reduce_links<Combine::sum, 4>("plaqos::count_links", lattice, CountLinks{links, signs});
+      sum_links<Versions::one>(lattice, "plaqos::count_links", CountLinks{links, signs});
   const std::int64_t slice_sites = lattice.volume() / lattice.extents()[3];
   return {static_cast<std::int64_t>(zero), static_cast<std::int64_t>(negated),
           zero == zero_on_boundary && zero == static_cast<double>(slice_sites),
@@ -101,7 +94,8 @@ LinkPattern find_pattern(const MatrixField& links) {
 
 void negate(const MatrixField& links, const LinkSigns& signs, Rows rows) {
   if (signs == LinkSigns{}) return;
-  for_each_link("plaqos::negate_links", links.lattice(), NegateRows{links, signs, rows});
+  for_each_link<3, Versions::one>(links.lattice(), "plaqos::negate_links",
+                                  NegateRows{links, signs, rows});
 }
 
 }  // namespace plaqos::detail

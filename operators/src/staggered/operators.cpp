@@ -35,7 +35,6 @@ StaggeredLinks improved_links(const ImprovedLinks& links, const StaggeredOptions
                        "the fat and the long links");
   const LinkFormat format =
       options.link_format == automatic ? tuning().long_links : options.link_format;
-  // The long links need more temporaries, so they go first, while less memory is in use.
   HopLinks three_link(links.long_links.links(), {"long links",
                                                  3,
                                                  SitePhases::staggered,
@@ -45,6 +44,13 @@ StaggeredLinks improved_links(const ImprovedLinks& links, const StaggeredOptions
   return {HopLinks(links.fat_links.links(),
                    {"fat links", 1, SitePhases::staggered, options.boundary, reals18, {reals18}}),
           std::move(three_link)};
+}
+
+StaggeredLinks smeared_links(const GaugeField& gauge, const HisqOptions& options) {
+  StaggeredLinks links = improved_links(hisq_links(gauge, options.naik_epsilon),
+                                        {options.mass, options.boundary, options.link_format});
+  links.hisq = HisqOrigin{fingerprint(gauge.links()), options.naik_epsilon};
+  return links;
 }
 
 /// out = a D in + y, without y if that is null.
@@ -93,7 +99,6 @@ ImprovedStaggered::ImprovedStaggered(const ImprovedLinks& links, const Staggered
     : StaggeredOperator(with_links(improved_links(links, options), options.mass)) {}
 
 Hisq::Hisq(const GaugeField& gauge, const HisqOptions& options)
-    : ImprovedStaggered(hisq_links(gauge, options.naik_epsilon),
-                        {options.mass, options.boundary, options.link_format}) {}
+    : ImprovedStaggered(with_links(smeared_links(gauge, options), options.mass)) {}
 
 }  // namespace plaqos

@@ -1,5 +1,5 @@
 #include <plaqos/core/detail/launch.hpp>
-#include <plaqos/core/detail/site_random.hpp>
+#include <plaqos/core/site_random.hpp>
 #include <plaqos/operators/coarse/detail/level_access.hpp>
 
 namespace plaqos::detail {

@@ -1,28 +1,27 @@
 #include "wilson/end_links.hpp"
 
-#include <plaqos/core/detail/require.hpp>
-#include <plaqos/fields/detail/each_link.hpp>
+#include <plaqos/fields/field.hpp>
+#include <plaqos/fields/site_loops.hpp>
 
 namespace plaqos::detail {
 namespace {
 
 struct CutEndLinks {
   Matrices<double> u;
+  int slices;
 
-  PLAQOS_INLINE void operator()(const HaloBox& box, int lexicographic, int mu) const {
-    const Geometry& geometry = box.geometry;
-    const int t = geometry.to_global(geometry.coordinates(lexicographic))[3];
-    if (mu == 3 && (t == 0 || t >= geometry.global_extent[3] - 2))
-      u.store(mu, box.site(lexicographic), {});
+  PLAQOS_INLINE void operator()(const Site& x) const {
+    if (x.coordinate(3) == 0 || x.coordinate(3) >= slices - 2) u.store(x, 3, {});
   }
 };
 
 }  // namespace
 
 MatrixField without_end_links(const MatrixField& links) {
-  require(links.lattice().extents()[3] >= 4, "openQCD's boundary needs at least four time slices");
+  const int slices = links.lattice().extents()[3];
+  require(slices >= 4, "openQCD's boundary needs at least four time slices");
   MatrixField cut = links.clone();
-  for_each_link("plaqos::cut_end_links", cut.lattice(), CutEndLinks{cut});
+  for_each_site<1, Versions::one>(cut.lattice(), "plaqos::cut_end_links", CutEndLinks{cut, slices});
   return cut;
 }
 
