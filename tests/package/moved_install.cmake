@@ -1,4 +1,4 @@
-# Hard case 20: outside projects build and run against an installation that has been moved.
+# Outside projects build and run against an installation that has been moved.
 include(${CMAKE_CURRENT_LIST_DIR}/steps.cmake)
 
 run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${scratch}/installed)

@@ -8,48 +8,60 @@ namespace plaqos {
 namespace detail {
 namespace {
 
-/// Word by word, so that one kernel serves every type whose words have this size.
-template <class Piece>
-struct PackValues {
+using Pack = decltype(BoxGhosts::Source::pack);
+
+template <class Copy>
+struct EachGhostValue {
   GhostOrder order;
-  SiteValues field;
-  int words;
+  int count;
+  Copy copy;
 
   PLAQOS_INLINE void operator()(int thread) const {
     const int ghost = thread % order.ghosts, k = thread / order.ghosts;
     const int site = order.sites[ghost];
-    if (site < 0) return;
+    if (site >= 0) copy(order.data, vector_record(ghost, k, count), site, k);
+  }
+};
+
+/// Packs with `copy(ghosts, record, site, k)`, which puts value k of a site into a record.
+template <class Copy>
+Pack packing(int count, const Copy& copy) {
+  return [=](const Queue& queue, const GhostOrder& order) {
+    launch(queue, "plaqos::pack_halo", order.ghosts * count,
+           EachGhostValue<Copy>{order, count, copy});
+  };
+}
+
+/// Word by word, so that one kernel serves every type whose words have this size.
+template <class Piece>
+struct CopyWords {
+  SiteValues field;
+  int words;
+
+  PLAQOS_INLINE void operator()(std::byte* ghosts, int record, int site, int k) const {
     const auto* from =
         reinterpret_cast<Piece*>(field.data + k * field.stride) + first_word(site, words);
-    auto* to = reinterpret_cast<Piece*>(order.data) +
-               first_word(vector_record(ghost, k, field.count), words);
+    auto* to = reinterpret_cast<Piece*>(ghosts) + first_word(record, words);
     for (int word = 0; word < words; ++word) to[word * tile_width] = from[word * tile_width];
   }
 };
 
 template <int WordBytes = 16>
-void pack_values(const Queue& queue, const GhostOrder& order, const SiteValues& field,
-                 int value_bytes) {
+Pack packing_words(const SiteArray& field) {
   if constexpr (WordBytes > 1) {
-    if (word_bytes(value_bytes) < WordBytes)
-      return pack_values<WordBytes / 2>(queue, order, field, value_bytes);
+    if (word_bytes(field.value_bytes()) < WordBytes) return packing_words<WordBytes / 2>(field);
   }
-  launch(queue, "plaqos::pack_halo", order.ghosts * field.count,
-         PackValues<RawWord<WordBytes>>{order, field, value_bytes / WordBytes});
+  return packing(field.count(),
+                 CopyWords<RawWord<WordBytes>>{SiteValues(field), field.value_bytes() / WordBytes});
 }
 
-struct PackVectors {
-  GhostOrder order;
+struct CopyVector {
   SiteFinder field;
-  int count;
 
-  PLAQOS_INLINE void operator()(int thread) const {
-    const int ghost = thread % order.ghosts, k = thread / order.ghosts;
-    const int site = order.sites[ghost];
-    if (site < 0) return;
-    TiledValue<ColourVector<double>>(order.data, vector_record(ghost, k, count))
-        .store(field.load(field.geometry.coordinates(site), k / field.components,
-                          k % field.components));
+  PLAQOS_INLINE void operator()(std::byte* ghosts, int record, int site, int k) const {
+    const Coordinates x = field.geometry.coordinates(site);
+    TiledValue<ColourVector<double>>(ghosts, record)
+        .store(field.load(x, k / field.components, k % field.components));
   }
 };
 
@@ -57,22 +69,15 @@ BoxGhosts::Source ghost_source(const FermionField& field) {
   const SiteFinder finder(field.span());
   const int count = finder.sources * finder.components;
   return {field.lattice(), field.buffer(), count, sizeof(ColourVector<double>),
-          [=](const Queue& queue, const GhostOrder& order) {
-            launch(queue, "plaqos::pack_fermion_halo", order.ghosts * count,
-                   PackVectors{order, finder, count});
-          }};
+          packing(count, CopyVector{finder})};
 }
 
 }  // namespace
 
 std::shared_ptr<const BoxGhosts> ghosts_of(const SiteArray& field, const Depth& depth, Fetch when) {
-  const SiteValues values(field);
-  const int bytes = field.value_bytes();
-  const auto pack = [=](const Queue& queue, const GhostOrder& order) {
-    pack_values(queue, order, values, bytes);
-  };
-  return BoxGhosts::make({field.lattice(), field.buffer(), field.count(), bytes, pack}, depth,
-                         when);
+  return BoxGhosts::make(
+      {field.lattice(), field.buffer(), field.count(), field.value_bytes(), packing_words(field)},
+      depth, when);
 }
 
 }  // namespace detail
