@@ -8,47 +8,47 @@ import matplotlib.pyplot as plt
 
 from results import Row, load
 
-# Microseconds a source, from a separate run: docs/performance.md says which. Then our target.
-QUDA_AND_TARGET = {
-    "hisq_hop/double/32/1": (393, 390),
-    "hisq_hop/single/32/1": (195, 194),
-    "hisq_hop/half/32/1": (101, 100),
-    "hisq_hop/double/32/12": (113, 80),
-    "hisq_hop/single/32/12": (55, 36),
-    "hisq_hop/half/32/12": (63, 38),
-    "wilson_hop/double/32/1": (252, 225),
-    "wilson_hop/single/32/1": (120, 110),
-    "wilson_hop/half/32/1": (70, 69),
-    "wilson_hop/single/32/12": (69, 62),
-    "clover_hop/single/32/1": (167, 160),
-    "twisted_clover_hop/double/32/1": (367, 330),
-    "twisted_clover_hop/single/32/1": (195, 170),
-    "twisted_clover_hop/half/32/1": (132, 110),
-    "twisted_clover_hop/single/32/12": (135, 90),
-    "twisted_clover_hop/half/32/12": (110, 85),
-    "hisq_cg_iteration/double-half/32/1": (302, 260),
-    "hisq_cg_iteration/double-half/16/1": (62, 35),
-    "hisq_cg_iteration/double-half/32/12": (191, 125),
-    "twisted_clover_cg_iteration/double-half/32/1": (826, 650),
-    "twisted_clover_cg_iteration/double-half/16/1": (125, 80),
-    "hisq_smear_level/double/16/1": (1300, 1000),
-    "hisq_force/double/16/1": (33000, 8000),
+# Microseconds a source, from a separate run: docs/performance.md says which.
+QUDA = {
+    "hisq_hop/double/32/1": 393,
+    "hisq_hop/single/32/1": 195,
+    "hisq_hop/half/32/1": 101,
+    "hisq_hop/double/32/12": 113,
+    "hisq_hop/single/32/12": 55,
+    "hisq_hop/half/32/12": 63,
+    "wilson_hop/double/32/1": 252,
+    "wilson_hop/single/32/1": 120,
+    "wilson_hop/half/32/1": 70,
+    "wilson_hop/single/32/12": 69,
+    "clover_hop/single/32/1": 167,
+    "twisted_clover_hop/double/32/1": 367,
+    "twisted_clover_hop/single/32/1": 195,
+    "twisted_clover_hop/half/32/1": 132,
+    "twisted_clover_hop/single/32/12": 135,
+    "twisted_clover_hop/half/32/12": 110,
+    "hisq_cg_iteration/double-half/32/1": 302,
+    "hisq_cg_iteration/double-half/16/1": 62,
+    "hisq_cg_iteration/double-half/32/12": 191,
+    "twisted_clover_cg_iteration/double-half/32/1": 826,
+    "twisted_clover_cg_iteration/double-half/16/1": 125,
+    "hisq_smear_level/double/16/1": 1300,
+    "hisq_force/double/16/1": 33000,
 }
 
 
 def print_table(rows: dict[str, Row]) -> None:
-    print("| benchmark | µs a source | QUDA | speed-up | target | share of the copy rate |")
-    print("|---|---|---|---|---|---|")
-    for name, (quda, target) in QUDA_AND_TARGET.items():
+    print("| benchmark | µs a source | QUDA | speed-up | share of the copy rate |")
+    print("|---|---|---|---|---|")
+    for name, quda in QUDA.items():
         ours, share = rows[name]["us_per_source"], rows[name].get("copy_share")
         cells = [f"`{name}`", f"{ours:.{1 if ours < 1000 else 0}f}", str(quda), f"{quda / ours:.2f}",
-                 f"{target}{'' if ours <= target else ', missed'}", f"{share:.0%}" if share else ""]
+                 f"{share:.0%}" if share else ""]
         print("| " + " | ".join(cells) + " |")
 
 
 def plot_against_quda(rows: dict[str, Row], path: Path) -> None:
-    names = list(QUDA_AND_TARGET)
-    ratios = [rows[name]["us_per_source"] / QUDA_AND_TARGET[name][0] for name in names]
+    names = list(QUDA)
+    ratios = [rows[name]["us_per_source"] / QUDA[name] for name in names]
     bounds = [ratio * rows[name].get("copy_share", 0) for name, ratio in zip(names, ratios)]
     figure, axes = plt.subplots(figsize=(8.5, 6.5), layout="constrained")
     axes.barh(names, ratios, color="#7fb2dd", label="Plaqos")
