@@ -22,7 +22,8 @@ class HaloChannel {
       lattice_.grow(staged_outgoing_, "staged outgoing halo", bytes, Memory::pinned);
       lattice_.grow(staged_incoming_, "staged incoming halo", bytes, Memory::pinned);
     }
-    const auto free = std::ranges::find_if_not(incoming_, &Buffer::is_shared);
+    const auto free =
+        std::ranges::find_if(incoming_, [](const Buffer& b) { return b.owners() <= 1; });
     Buffer& incoming = free != incoming_.end() ? *free : incoming_.emplace_back();
     lattice_.grow(incoming, "incoming halo", bytes);
     return incoming;

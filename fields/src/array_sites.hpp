@@ -47,9 +47,9 @@ class ArraySites {
     const Coordinates x = geometry_.coordinates(site);
     const int parity = geometry_.parity(x);
     if (sites_ != Sites::all && parity != parity_of(sites_)) return;
-    const int position = sites_ != Sites::all ? site / 2
+    const int position = sites_ != Sites::all ? Geometry::index_of(site)
                          : numbering_ == SiteNumbering::even_odd
-                             ? parity * geometry_.half_volume() + site / 2
+                             ? parity * geometry_.half_volume() + Geometry::index_of(site)
                              : site - first_site_;
     std::int64_t first = source * source_stride_ + position * site_stride_ + group * group_stride_;
     PLAQOS_UNROLL

@@ -78,6 +78,40 @@ TEST(PropagatorCommandAlone, TheCorrelatorStartsOnTheSliceOfTheOrigin) {
   expect_refusal(small_job({"--origin", "0,0,0,4"}), "lies outside the lattice 4,2,2,4");
 }
 
+TEST(PropagatorCommandAlone, ReportsHowItSolved) {
+  SKIP_WITHOUT_COMMAND();
+  const Record hisq = run_plaqos(small_job({})).json();
+  EXPECT_EQ(hisq.text.at("solver"), "cg");
+  EXPECT_EQ(hisq.text.at("transport"), "none");
+  EXPECT_GT(hisq.number("slice_residual"), 0);
+  EXPECT_LE(hisq.number("slice_residual"), slice_tolerance(1e-10));
+  const Record wilson =
+      run_plaqos(small_job({"--action=wilson", "--kappa=0.1", "--transport=staged"}), 2).json();
+  EXPECT_EQ(wilson.text.at("solver"), "bicgstab");
+  EXPECT_EQ(wilson.text.at("transport"), "staged");
+}
+
+TEST(PropagatorCommandAlone, OpenqcdsBoundaryIsTheLibrarys) {
+  SKIP_WITHOUT_COMMAND();
+  const TemporaryFolder folder;
+  const GaugeField gauge = random_gauge(Lattice({2, 2, 2, 6}), 1, 0.3);
+  write_gauge(folder.path("links"), gauge);
+  const Wilson dirac(gauge, {.kappa = 0.12, .csw = 1.3, .openqcd = OpenQcdBoundary{1.2, 1.2}});
+  const std::vector<double> c =
+      time_slice_norm2(solve(dirac, point_source(dirac, {0, 0, 0, 1})).solution);
+  std::vector<std::string> job{"propagator",      "--gauge=" + folder.path("links"),
+                               "--action=clover", "--kappa=0.12",
+                               "--csw=1.3",       "--cf=1.2",
+                               "--json"};
+  expect_refusal(job, "--cf");
+  job.emplace_back("--time-bc=openqcd");
+  expect_refusal(job, "time slices 1 to 4");
+  job.emplace_back("--origin=0,0,0,1");
+  const std::vector<double> found = run_plaqos(job, 2).json().numbers.at("correlator");
+  ASSERT_EQ(found.size(), 6U);
+  for (int t = 0; t < 6; ++t) EXPECT_NEAR(found[t], c[(t + 1) % 6], 1e-8 * c[(t + 1) % 6]) << t;
+}
+
 TEST(PropagatorCommandReference, TheMainJobPrintsMilcsCorrelator) {
   SKIP_WITHOUT_REFERENCE();
   SKIP_WITHOUT_COMMAND();

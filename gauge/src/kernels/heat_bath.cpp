@@ -173,11 +173,7 @@ ChainPosition starting_position(GaugeField& gauge, std::optional<int> first_swee
           trace};
 }
 
-}  // namespace
-}  // namespace detail
-
-void heat_bath(GaugeField& gauge, const HeatBathOptions& options) {
-  using namespace detail;
+void run_sweeps(GaugeField& gauge, const HeatBathOptions& options) {
   const MatrixField& links = gauge.links();
   check(links, options);
   const ChainPosition start = starting_position(gauge, options.first_sweep);
@@ -198,6 +194,13 @@ void heat_bath(GaugeField& gauge, const HeatBathOptions& options) {
     });
   }
   gauge.chain() = ChainPosition{start.chain, start.sweeps + options.sweeps, link_trace(gauge)};
+}
+
+}  // namespace
+}  // namespace detail
+
+void heat_bath(GaugeField& gauge, const HeatBathOptions& options) {
+  gauge.lattice().state().comm.guard([&] { detail::run_sweeps(gauge, options); });
 }
 
 }  // namespace plaqos

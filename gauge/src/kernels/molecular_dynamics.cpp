@@ -75,9 +75,11 @@ double kinetic_energy(const MomentumField& momenta) {
 }
 
 void evolve_links(GaugeField& gauge, double step, const MomentumField& momenta) {
-  require_step(momenta, step, gauge);
-  for_each_link(gauge.lattice(), "plaqos::evolve_links",
-                EvolveLink{gauge.links(), momenta.matrices(), step});
+  gauge.lattice().state().comm.guard([&] {
+    require_step(momenta, step, gauge);
+    for_each_link(gauge.lattice(), "plaqos::evolve_links",
+                  EvolveLink{gauge.links(), momenta.matrices(), step});
+  });
 }
 
 double wilson_gauge_action(const GaugeField& gauge, double beta) {
@@ -87,12 +89,14 @@ double wilson_gauge_action(const GaugeField& gauge, double beta) {
 
 void add_wilson_gauge_force(MomentumField& momenta, double step, const GaugeField& gauge,
                             double beta) {
-  require_step(momenta, step, gauge);
-  gauge.lattice().state().comm.require_shared("beta", {beta});
-  require_finite(gauge.links(), "the gauge links");
-  for_each_link(
-      gauge.lattice(), "plaqos::wilson_gauge_force",
-      AddGaugeForce{momenta.matrices(), with_halo(gauge, 1, Fetch::once), -step * beta / 3});
+  gauge.lattice().state().comm.guard([&] {
+    require_step(momenta, step, gauge);
+    gauge.lattice().state().comm.require_shared("beta", {beta});
+    require_finite(gauge.links(), "the gauge links");
+    for_each_link(
+        gauge.lattice(), "plaqos::wilson_gauge_force",
+        AddGaugeForce{momenta.matrices(), with_halo(gauge, 1, Fetch::once), -step * beta / 3});
+  });
 }
 
 }  // namespace plaqos

@@ -216,19 +216,24 @@ HisqForce::HisqForce(const Lattice& lattice, const HisqForceOptions& options)
 
 ForceReport HisqForce::add(MomentumField& momenta, double step, const GaugeField& gauge,
                            const FermionField& vectors, const std::vector<ForceTerm>& terms) const {
-  return plan_->add(momenta.matrices(), step, gauge.links(), {{vectors, terms, plan_->boundary()}});
+  return gauge.lattice().state().comm.guard([&] {
+    return plan_->add(momenta.matrices(), step, gauge.links(),
+                      {{vectors, terms, plan_->boundary()}});
+  });
 }
 
 ForceReport HisqForce::add(MomentumField& momenta, double step, const GaugeField& gauge,
                            const std::vector<QuarkTerms>& quarks) const {
-  gauge.lattice().state().comm.require_shared("the number of operators", {quarks.size()});
-  detail::require(!quarks.empty(), "the force needs at least one operator");
-  const std::uint64_t thin_links = fingerprint(gauge.links());
-  std::vector<detail::TermGroup> groups;
-  groups.reserve(quarks.size());
-  for (const QuarkTerms& quark : quarks)
-    groups.push_back(detail::group_of(quark, gauge, thin_links));
-  return plan_->add(momenta.matrices(), step, gauge.links(), groups);
+  return gauge.lattice().state().comm.guard([&] {
+    gauge.lattice().state().comm.require_shared("the number of operators", {quarks.size()});
+    detail::require(!quarks.empty(), "the force needs at least one operator");
+    const std::uint64_t thin_links = fingerprint(gauge.links());
+    std::vector<detail::TermGroup> groups;
+    groups.reserve(quarks.size());
+    for (const QuarkTerms& quark : quarks)
+      groups.push_back(detail::group_of(quark, gauge, thin_links));
+    return plan_->add(momenta.matrices(), step, gauge.links(), groups);
+  });
 }
 
 }  // namespace plaqos

@@ -16,8 +16,12 @@ const StaggeredDirac& staggered(const StaggeredOperator& dirac) {
   return as<StaggeredDirac>(dirac.implementation());
 }
 
-std::shared_ptr<const Dirac> with_links(StaggeredLinks links, double mass) {
-  return std::make_shared<StaggeredDirac>(std::make_shared<StaggeredLinks>(std::move(links)), mass);
+template <std::invocable MakeLinks>
+std::shared_ptr<const Dirac> with_links(const Lattice& lattice, double mass,
+                                        const MakeLinks& make) {
+  return lattice.state().comm.guard([&] {
+    return std::make_shared<StaggeredDirac>(std::make_shared<StaggeredLinks>(make()), mass);
+  });
 }
 
 StaggeredLinks thin_links(const GaugeField& gauge, const StaggeredOptions& options) {
@@ -93,12 +97,15 @@ void StaggeredOperator::hop_axpy(FermionField& out, double a, const FermionField
 }
 
 Staggered::Staggered(const GaugeField& gauge, const StaggeredOptions& options)
-    : StaggeredOperator(with_links(thin_links(gauge, options), options.mass)) {}
+    : StaggeredOperator(
+          with_links(gauge.lattice(), options.mass, [&] { return thin_links(gauge, options); })) {}
 
 ImprovedStaggered::ImprovedStaggered(const ImprovedLinks& links, const StaggeredOptions& options)
-    : StaggeredOperator(with_links(improved_links(links, options), options.mass)) {}
+    : StaggeredOperator(with_links(links.fat_links.lattice(), options.mass,
+                                   [&] { return improved_links(links, options); })) {}
 
 Hisq::Hisq(const GaugeField& gauge, const HisqOptions& options)
-    : ImprovedStaggered(with_links(smeared_links(gauge, options), options.mass)) {}
+    : ImprovedStaggered(with_links(gauge.lattice(), options.mass,
+                                   [&] { return smeared_links(gauge, options); })) {}
 
 }  // namespace plaqos

@@ -29,7 +29,8 @@ void apply_power(const WilsonDirac& dirac, Power power, FermionField& out, const
 }  // namespace
 
 Wilson::Wilson(const GaugeField& gauge, const WilsonOptions& options)
-    : DiracOperator(std::make_shared<WilsonDirac>(gauge, options)) {}
+    : DiracOperator(gauge.lattice().state().comm.guard(
+          [&] { return std::make_shared<WilsonDirac>(gauge, options); })) {}
 
 const WilsonOptions& Wilson::options() const { return wilson(*this).options(); }
 

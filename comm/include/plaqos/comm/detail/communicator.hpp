@@ -61,7 +61,7 @@ class Communicator {
   /// aborted, with its message.
   void agree(const std::function<void()>& work, Work kind = Work::local) const;
 
-  /// The same for collective work, at no cost unless it throws. Every public call runs in this.
+  /// The same for collective work, at no cost unless it throws. Public calls run in this.
   template <std::invocable Call>
   decltype(auto) guard(const Call& call) const {
     try {

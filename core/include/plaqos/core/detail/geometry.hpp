@@ -78,7 +78,8 @@ struct Geometry {
   PLAQOS_INLINE int index_along(const Coordinates& x, int mu, int steps) const {
     return index_of(lexicographic(x) + steps * stride[mu]);
   }
-  /// The sites of one parity in a time slice, whose indices follow each other.
+  /// The sites of one parity in an xy plane and in a time slice, whose indices follow each other.
+  PLAQOS_INLINE int half_plane() const { return stride[2] / 2; }
   PLAQOS_INLINE int half_slice() const { return stride[3] / 2; }
   PLAQOS_INLINE int parity(const Coordinates& x) const {
     return (x[0] + x[1] + x[2] + x[3] + origin[0] + origin[1] + origin[2] + origin[3]) & 1;

@@ -27,7 +27,7 @@ class SiteOrder {
       : sites_(in.lattice->geometry.half_volume()), groups_(groups) {
     // The lattice is walked in slabs of z, thin enough that neighbours in t are still in cache.
     const Geometry& geometry = in.lattice->geometry;
-    const std::size_t plane_bytes = std::size_t{1} * geometry.stride[2] / 2 * in.sources *
+    const std::size_t plane_bytes = std::size_t{1} * geometry.half_plane() * in.sources *
                                     in.components() * vector_bytes(in.precision);
     const std::size_t budget = cache_bytes(in.lattice->queue) / 4;
     int thickness = geometry.extent[2];
@@ -36,7 +36,7 @@ class SiteOrder {
       thickness /= 2;
     }
     slabs_ = geometry.extent[2] / thickness;
-    slab_sites_ = thickness * geometry.stride[2] / 2;
+    slab_sites_ = thickness * geometry.half_plane();
     slices_ = geometry.extent[3];
   }
 
