@@ -21,7 +21,7 @@ oracle::Values reference_array(const std::string& relative);
 struct Record {
   std::map<std::string, std::string> text;
   std::map<std::string, std::vector<double>> numbers;
-  std::map<std::string, std::vector<std::string>> words;
+  std::map<std::string, std::vector<std::string>> words{};
 
   double number(const std::string& key) const { return numbers.at(key).at(0); }
 };
