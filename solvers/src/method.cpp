@@ -94,7 +94,13 @@ KrylovResult Method::run(const ReducedSystem& system, const FieldSpan& y, const 
   return result;
 }
 
+// Where multigrid stalls far above rounding errors, the operator is singular, and cycles are dear.
+double Method::most_left(StopReason reason) const {
+  return aids_.set_up && reason == StopReason::stagnated ? 1e-3 : 0.5;
+}
+
 bool Method::fall_back() {
+  if (aids_.set_up) return false;  // a cycle is single precision anyway
   if (options_.solver == Solver::automatic && solver_ == Solver::bicgstab) {
     bicgstab_failed_ = true;
     return true;

@@ -30,6 +30,9 @@ class Method {
   KrylovResult run(const ReducedSystem& system, const FieldSpan& y, const FieldSpan& c,
                    KrylovGoal goal);
 
+  /// The most of its residual that a round may leave, if it ended so, for another to be worthwhile.
+  double most_left(StopReason reason) const;
+
   /// After a round that got nowhere, turns to something safer if the caller left that choice to
   /// us. False if there is nothing left to try.
   bool fall_back();

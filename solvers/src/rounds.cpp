@@ -193,7 +193,8 @@ class Rounds {
       } else {
         is_measured = false;
       }
-      const bool has_gained = left < tasks[s].size / 2 || has_exempted;
+      const bool has_gained =
+          left < method_.most_left(result.reason[s]) * tasks[s].size || has_exempted;
       if (!has_gained && !is_cut_short && !is_converged(s)) stuck.push_back(s);
     }
     if (!stuck.empty() && !method_.fall_back()) {

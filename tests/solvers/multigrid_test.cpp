@@ -184,7 +184,7 @@ TEST(MultigridAlone, ASingularOperatorSoonStagnates) {
   const FermionField point = sources_of(point_source(dirac, {0, 0, 0, 0}), 0);
   const SolveReport report = solve(dirac, point, {.solver = Solver::multigrid}).report;
   EXPECT_EQ(report.reason, StopReason::stagnated);
-  EXPECT_LT(report.iterations, 150);
+  EXPECT_LT(report.iterations, 70);
 }
 
 TEST(MultigridAlone, SolverOptionChoosesTheMethod) {

@@ -60,7 +60,8 @@ struct OrthonormaliseBlocks {
 
   /// Leaves R in the upper triangle, with the reciprocals of its diagonal on the diagonal.
   PLAQOS_INLINE void factorise(const Team& team, Complex<double>* r) const {
-    constexpr double least_pivot = 1e-14;  // of the diagonal; below it lie only rounding errors
+    // Of the diagonal. It outweighs rounding errors, which would else grow from pivot to pivot.
+    constexpr double shift = 1e-13;
     for (int k = 0; k < p.vectors; ++k) {
       const auto reduced = [&](int column) {
         Complex<double> sum = r[k * size() + column];
@@ -69,7 +70,7 @@ struct OrthonormaliseBlocks {
         }
         return sum;
       };
-      const double pivot = std::max(reduced(k).re, least_pivot * r[k * size() + k].re);
+      const double pivot = std::max(reduced(k).re, 0.0) + shift * r[k * size() + k].re;
       const double inverse = pivot > 0 ? 1 / std::sqrt(pivot) : 0;
       team.team_barrier();
       for_each_item(team, p.vectors - k, [&](int j) {

@@ -3,6 +3,8 @@
 // Site arithmetic does not include Kokkos, so that file readers and tests can use it too.
 #if defined(__CUDACC__)
 #define PLAQOS_INLINE __host__ __device__ __forceinline__
+#elif defined(__SANITIZE_ADDRESS__)  // every copy of the checks would lengthen the build
+#define PLAQOS_INLINE inline
 #else
 #define PLAQOS_INLINE inline __attribute__((always_inline))
 #endif
@@ -22,7 +24,7 @@
 #endif
 
 // For the few loops where a CPU gains enough from that to pay for the longer build.
-#if defined(__CUDACC__)
+#if defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__)
 #define PLAQOS_UNROLL_ON_CPU_TOO PLAQOS_UNROLL
 #else
 #define PLAQOS_UNROLL_ON_CPU_TOO _Pragma("GCC unroll 18")
