@@ -42,8 +42,8 @@ struct GramChunks {
   Vectors x, y;
   int x_sources, y_sources;
   int row_groups, records, chunks, chunk_length;
-  std::size_t record_bytes;  ///< of X
-  Complex<double>* partial;  ///< [source of x][source of y][chunk]
+  std::int64_t record_bytes;  ///< of X
+  Complex<double>* partial;   ///< [source of x][source of y][chunk]
 
   PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
     const int lane = team.team_rank() % warp_threads;
@@ -56,7 +56,6 @@ struct GramChunks {
     for (int begin = chunk * chunk_length; begin < end; begin += run) {
       const Sums sums =
           add_up(team, on_chip<Stage>(scratch), first_row, begin, std::min(end, begin + run));
-
       PLAQOS_UNROLL
       for (int k = 0; k < rows * Width; ++k) {
         const Complex<double> sum{warp_sum(sums[k].re), warp_sum(sums[k].im)};
