@@ -33,9 +33,9 @@ struct GramChunks {
   static constexpr int threads = 128, teams = 3, rows = 16 / sizeof(Real);
   static constexpr int warps = teams_are_single ? 1 : threads / warp_threads;
   static constexpr int team_rows = warps * rows;
-  static constexpr int stage = 96, ahead = 64;  // records; X is prefetched so far
-  /// The records that are added before going to double: about 70 for each thread.
-  static constexpr int run = (70 * warp_threads + stage - 1) / stage * stage;
+  static constexpr int stage = 3 * warp_threads, ahead = 64;  // records; X is prefetched so far
+  /// The records that are added before going to double: about 64 for each thread.
+  static constexpr int run = (64 * warp_threads + stage - 1) / stage * stage;
   using Stage = std::array<std::array<Complex<Real>, stage>, 3 * Width>;
   using Sums = std::array<Complex<Real>, rows * Width>;
 
