@@ -90,6 +90,8 @@ foreach(ranks 1 2)
   plaqos_add_test(reference_on_${ranks} ${ranks} ${tests} --gtest_filter=*Reference.*)
   set_tests_properties(reference_on_${ranks} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+# The longest go first, so that they run side by side.
+set_tests_properties(reference_on_1 one_rank flat_memory PROPERTIES COST 100)
 plaqos_add_test(force_reference_on_4 4 ${tests} --gtest_filter=ForceReference.*)
 set_tests_properties(force_reference_on_4 PROPERTIES SKIP_RETURN_CODE 77)
 

@@ -21,8 +21,9 @@ set(project ${unpacked}/tests/package/subproject)
 
 # FetchContent ends in add_subdirectory, so one of the two need not build the library again.
 build_project(${project} added user_file -DSOURCE=${unpacked} ${absent} ${dependencies})
-build_project(${project} fetched all -DREPOSITORY=file://${unpacked} -DPLAQOS_INSTALL=ON ${absent}
-              ${dependencies})
+# A build type that CMake does not know has no flags, and builds soonest.
+build_project(${project} fetched all -DREPOSITORY=file://${unpacked} -DPLAQOS_INSTALL=ON
+              -DCMAKE_BUILD_TYPE=Unoptimised ${absent} ${dependencies})
 check_first(fetched/first)
 
 run(${CMAKE_COMMAND} --install fetched --prefix ${scratch}/installed)
