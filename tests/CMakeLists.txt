@@ -1,22 +1,22 @@
 find_package(GTest REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
 
 add_executable(plaqos-tests)
 plaqos_add_sources(plaqos-tests .)
 set(left_out endings/endings.cpp)
 if(PLAQOS_GPU_SHAPES)
   # What the shapes do not change would only lengthen that build.
-    file(GLOB_RECURSE more app/*.cpp io/*_test.cpp *_reference_test.cpp sparse_test.cpp)
+  file(GLOB_RECURSE more app/*.cpp io/*_test.cpp *_reference_test.cpp sparse_test.cpp)
   list(APPEND left_out ${more})
   file(GLOB_RECURSE cases *_test.cpp)
   set_source_files_properties(${cases} PROPERTIES COMPILE_OPTIONS -O0)
-
 endif()
 set_source_files_properties(${left_out} PROPERTIES HEADER_FILE_ONLY ON)
 
 target_link_libraries(plaqos-tests PRIVATE plaqos_api GTest::gtest Eigen3::Eigen
-                                           nlohmann_json::nlohmann_json)
+                                           nlohmann_json::nlohmann_json ZLIB::ZLIB)
 # Tests spend their time in the library, and compile twice as fast without the last optimisations.
 target_compile_options(plaqos-tests PRIVATE -O1)
 
@@ -47,7 +47,8 @@ set(test_environment
     OMPI_MCA_btl_vader_single_copy_mechanism=none
     # With OpenMP: enough threads to show a race, on cores that the ranks share.
     OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive OMP_PROC_BIND=false KOKKOS_DISABLE_WARNINGS=1
-        # Open MPI never frees some memory, and telling that from ours takes stacks that are slow to get.
+    OPENBLAS_NUM_THREADS=1
+    # Open MPI never frees some memory, and telling that from ours takes stacks that are slow to get.
     # The test flat_memory looks for leaks instead.
     ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
 

@@ -67,10 +67,28 @@ class Command {
 };
 
 std::unique_ptr<Command> propagator_command();
+std::unique_ptr<Command> eigen_command();
 std::unique_ptr<Command> force_command();
 std::unique_ptr<Command> gauge_command();
 std::unique_ptr<Command> convert_command();
 std::unique_ptr<Command> generate_command();
+
+/// The flag --memory.
+class MemoryLimit {
+ public:
+  Argument argument() {
+    return Argument{"--memory", &gigabytes_,
+                    "The most GB of work space on each rank (default: what is free)"}
+        .within(1e-6, 1e6);
+  }
+  std::optional<double> bytes() const {
+    return gigabytes_ ? std::optional(*gigabytes_ * 1e9) : std::nullopt;
+  }
+  void record(Report& report) const { report.input("memory", or_null(gigabytes_)); }
+
+ private:
+  std::optional<double> gigabytes_;
+};
 
 /// The names in a table of choices.
 template <class T>

@@ -47,12 +47,17 @@ std::vector<Argument> MultigridFlags::arguments() {
       {"--mg-precision", &precision_, "Of the coarse links (default: auto)", names_of(precisions)}};
 }
 
+std::optional<std::string> MultigridFlags::first_given() const {
+  MultigridFlags copy = *this;
+  for (const Argument& argument : copy.arguments()) {
+    if (is_given(argument)) return argument.name;
+  }
+  return std::nullopt;
+}
+
 std::optional<MultigridOptions> MultigridFlags::options(Solver solver) const {
   if (solver != Solver::multigrid) {
-    MultigridFlags copy = *this;
-    for (const Argument& argument : copy.arguments()) {
-      if (is_given(argument)) throw Error(argument.name + " needs --solver multigrid");
-    }
+    if (const auto flag = first_given()) throw Error(*flag + " needs --solver multigrid");
     return std::nullopt;
   }
   if (blocks_.size() % 4 != 0) throw Error("--mg-blocks needs four numbers for each coarsening");
@@ -98,7 +103,7 @@ void MultigridFlags::record(Report& report, const MultigridOptions& filled_in) c
   report.input("mg_iterations", iterations);
   report.input("mg_setup_iterations", or_null(filled_in.setup_iterations));
   report.input("mg_mu_factor", or_null(filled_in.coarsest_mu_factor));
-  report.input("mg_form", chosen_name(forms, form_));
+  report.input("mg_form", name_of(forms, filled_in.coarse_form));
   report.input("mg_precision", chosen_name(precisions, precision_));
 }
 

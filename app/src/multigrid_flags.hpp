@@ -9,6 +9,8 @@ class MultigridFlags {
  public:
   std::vector<Argument> arguments();
 
+  std::optional<std::string> first_given() const;
+
   /// Absent for any other solver, with which a flag of these is an error.
   std::optional<MultigridOptions> options(Solver solver) const;
 

@@ -10,17 +10,19 @@ namespace plaqos::app {
 namespace {
 
 // A signal handler can reach nothing but a global.
-std::array<char, PATH_MAX> unfinished_file{};
+std::array<std::array<char, PATH_MAX>, 2> unfinished_files{};
+std::size_t outputs = 0;
 
 void remove_file_and_end(int number) {
-  unlink(unfinished_file.data());
+  for (const auto& file : unfinished_files) unlink(file.data());
   std::signal(number, SIG_DFL);
   std::raise(number);
 }
 
 /// On every rank, because a launcher may kill the others outright once one has ended.
 void remove_on_signal(const std::string& path) {
-  unfinished_file.at(path.copy(unfinished_file.data(), unfinished_file.size() - 1)) = '\0';
+  auto& file = unfinished_files.at(outputs++);
+  file.at(path.copy(file.data(), file.size() - 1)) = '\0';
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGUSR1, SIGUSR2}) {
     // One that nohup ignores, or that MPI handles, does not end the job.
     struct sigaction old {};

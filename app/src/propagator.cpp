@@ -1,21 +1,21 @@
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <numeric>
 #include <sstream>
 
 #include "action.hpp"
 #include "gauge_source.hpp"
-#include "multigrid_flags.hpp"
 #include "output.hpp"
+#include "setup_flags.hpp"
 
 namespace plaqos::app {
 namespace {
 
-const std::vector<std::pair<std::string, Solver>> solvers{{"auto", Solver::automatic},
-                                                          {"cg", Solver::cg},
-                                                          {"bicgstab", Solver::bicgstab},
-                                                          {"gcr", Solver::gcr},
-                                                          {"multigrid", Solver::multigrid}};
+const std::vector<std::pair<std::string, Solver>> solvers{
+    {"auto", Solver::automatic},      {"cg", Solver::cg},
+    {"bicgstab", Solver::bicgstab},   {"gcr", Solver::gcr},
+    {"multigrid", Solver::multigrid}, {"deflated", Solver::deflated}};
 
 const std::vector<std::pair<std::string, SolvePrecision>> precisions{
     {"auto", SolvePrecision::automatic},
@@ -80,27 +80,22 @@ class Propagator final : public Command {
         {"--max-iterations", &max_iterations_, "For each source (default: 50000)"},
         {"--solver", &solver_, "The method (default: auto)", names_of(solvers)},
         {"--precision", &precision_, "Of the iterations (default: auto)", names_of(precisions)},
+        memory_.argument(),
         {"-o,--output", &output_, "Also save the propagator in this .npy file"}};
-    return joined({gauge_.arguments(), action_.arguments(), own, multigrid_.arguments()});
+    return joined({gauge_.arguments(), action_.arguments(), own, setup_.arguments()});
   }
 
   Report run(const Job& job) const override {
     action_.check();
     gauge_.check();
     SolveOptions options = solve_options();
-    const std::optional<MultigridOptions> multigrid = multigrid_.options(options.solver);
-    std::optional<Destination> output;
-    if (output_) output = checked_output(*output_, {gauge_.file()}, job);
+    setup_.check(options.solver);
+    auto [output, setup_output] = checked_outputs(job);
 
     Report report;
     const auto start = std::chrono::steady_clock::now();
-    DiracOperator dirac = build_operator(job, report, output);
-    if (multigrid) {
-      job.log.stage("setting up multigrid");
-      const Multigrid prepared(dirac, *multigrid);
-      multigrid_.record(report, prepared.options());
-      dirac = prepared;
-    }
+    const DiracOperator dirac =
+        setup_.prepare(build_operator(job, report, output), options, setup_output, job, report);
     dirac.lattice().queue().wait();
     const std::chrono::duration<double> setup = std::chrono::steady_clock::now() - start;
 
@@ -111,7 +106,8 @@ class Propagator final : public Command {
         return Progress::go_on;
       };
     }
-    options.progress_every = multigrid ? 1 : 16;  // a call in each iteration would slow a small one
+    // A call in each iteration would slow a small one.
+    options.progress_every = options.solver == Solver::multigrid ? 1 : 16;
     const FermionField source = point_source(dirac, origin());
     SolveResult result = solve(dirac, source, options);
     const SolveReport& outcome = result.report;
@@ -123,9 +119,10 @@ class Propagator final : public Command {
     report.add("true_residual", outcome.true_residual);
     report.add("slice_residual", outcome.slice_residual);
     report.add("solver", name_of(solvers, outcome.solver));
+    if (outcome.modes > 0) report.add("modes", outcome.modes);
     report.add("iterations", outcome.iterations);
-    report.add("setup_seconds", setup.count());
-    report.add("solve_seconds", outcome.seconds);
+    report.add("setup_seconds", setup.count() + outcome.setup_seconds);
+    report.add("solve_seconds", outcome.seconds - outcome.setup_seconds);
     report.add("correlator", correlator_from(origin()[3], result.solution));
     if (dirac.kind() != FermionKind::staggered) add_traces(report, source, result.solution);
     record(report, options);
@@ -134,13 +131,32 @@ class Propagator final : public Command {
           "not converged: " + std::string(describe(outcome.reason)) + " (" + ending + ")";
       if (output_) report.failure += "; '" + *output_ + "' is not written";
     } else if (output) {
-      report.save = npy_writer(*output, std::move(result.solution), job.log);
+      report.save = [first = npy_writer(*output, std::move(result.solution), job.log),
+                     second = report.save] {
+        first();
+        if (second) second();
+      };
     }
     return report;
   }
 
  private:
   Coordinates origin() const { return origin_.value_or(Coordinates{}); }
+
+  /// Those of the propagator and of the set-up.
+  std::array<std::optional<Destination>, 2> checked_outputs(const Job& job) const {
+    const auto checked = [&](const std::optional<std::string>& path) -> std::optional<Destination> {
+      if (!path) return std::nullopt;
+      return checked_output(*path, {gauge_.file(), setup_.input()}, job);
+    };
+    std::array outputs{checked(output_), checked(setup_.output())};
+    const auto resolved = [](const std::string& path) {
+      return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+    };
+    if (output_ && setup_.output() && resolved(*output_) == resolved(*setup_.output()))
+      throw Error("--output and --save-setup name the same file");
+    return outputs;
+  }
 
   /// The checks that need the lattice come first.
   DiracOperator build_operator(const Job& job, Report& report,
@@ -165,12 +181,14 @@ class Propagator final : public Command {
     report.input("max_iterations", options.max_iterations);
     report.input("solver", chosen_name(solvers, solver_));
     report.input("precision", chosen_name(precisions, precision_));
+    memory_.record(report);
     report.input("output", or_null(output_));
   }
 
   SolveOptions solve_options() const {
     SolveOptions options{.solver = chosen(solvers, solver_),
-                         .precision = chosen(precisions, precision_)};
+                         .precision = chosen(precisions, precision_),
+                         .most_bytes = memory_.bytes()};
     options.tolerance = tolerance_.value_or(options.tolerance);
     options.max_iterations = max_iterations_.value_or(options.max_iterations);
     if (options.tolerance <= 0 || options.tolerance >= 1)
@@ -186,7 +204,8 @@ class Propagator final : public Command {
 
   GaugeSource gauge_;
   Action action_;
-  MultigridFlags multigrid_;
+  SetupFlags setup_;
+  MemoryLimit memory_;
   std::optional<Coordinates> origin_;
   std::optional<double> tolerance_;
   std::optional<int> max_iterations_;

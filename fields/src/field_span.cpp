@@ -38,6 +38,12 @@ FieldSpan FieldSpan::slice(int first_source, int count) const {
   return result;
 }
 
+FieldSpan FieldSpan::every(int step, int first_source) const {
+  FieldSpan result = slice(first_source, (sources - first_source + step - 1) / step);
+  result.source_stride *= step;
+  return result;
+}
+
 FieldSpan FieldSpan::standing_for(const FieldSpan& model) const {
   return slice(0, model.sources).with(model.sites);
 }

@@ -19,6 +19,8 @@
 #include <plaqos/operators/staggered/operators.hpp>
 #include <plaqos/operators/wilson/operators.hpp>
 #include <plaqos/solvers/custom_operator.hpp>
+#include <plaqos/solvers/deflated.hpp>
+#include <plaqos/solvers/modes.hpp>
 #include <plaqos/solvers/multi_shift.hpp>
 #include <plaqos/solvers/multigrid.hpp>
 #include <plaqos/solvers/solve.hpp>

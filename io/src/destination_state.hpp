@@ -26,7 +26,4 @@ class DestinationState {
   std::optional<OutputFile> reserved_;
 };
 
-/// That of a write that is given only a path.
-Destination replacing(const std::string& path, const Lattice& lattice);
-
 }  // namespace plaqos::detail

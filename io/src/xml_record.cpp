@@ -47,6 +47,13 @@ const XmlRecord::Element& XmlRecord::only(const std::string& name) const {
   return elements_.find(name)->second;
 }
 
+std::vector<std::string> XmlRecord::names() const {
+  std::vector<std::string> all;
+  all.reserve(elements_.size());
+  for (const auto& element : elements_) all.push_back(element.first);
+  return all;
+}
+
 std::string XmlRecord::words(const std::string& name) const {
   return has(name) ? elements_.lower_bound(name)->second.value : "";
 }

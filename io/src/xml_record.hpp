@@ -14,6 +14,8 @@ class XmlRecord {
 
   bool has(const std::string& name) const { return elements_.contains(name); }
 
+  std::vector<std::string> names() const;
+
   /// These throw unless there is exactly one such element.
   const std::string& value(const std::string& name) const { return only(name).value; }
   /// The values of its children.

@@ -54,7 +54,7 @@ GaugeField quenched_gauge(const Lattice& lattice) {
   std::vector<std::complex<double>>& links = thermalised[lattice.extents()];
   GaugeField gauge(lattice);
   if (links.empty()) {
-    heat_bath(gauge, {.beta = 6.0, .sweeps = has_device_memory() ? 200 : 10});
+    heat_bath(gauge, {.beta = 6.0, .sweeps = has_device_memory() ? 300 : 10});
     links = gauge.export_sites();
   } else {
     gauge.import_sites(links);
@@ -63,7 +63,8 @@ GaugeField quenched_gauge(const Lattice& lattice) {
 }
 
 void time_solution(benchmark::State& state, const DiracOperator& dirac, const FermionField& source,
-                   const SolveOptions& options) {
+                   SolveOptions options) {
+  if (options.solver == Solver::automatic) options.solver = Solver::cg;
   SolveOptions one_step = options;
   one_step.max_iterations = 1;
   SolveReport outcome = solve(dirac, source, one_step).report;  // makes the rounded links

@@ -9,9 +9,10 @@ namespace plaqos::perf {
 double seconds_per_cg_iteration(benchmark::State& state, const DiracOperator& dirac,
                                 const FermionField& source, SolvePrecision precision);
 
-/// Times a whole solve as the benchmark's body, and adds the counter solver_iterations.
+/// Times a whole solve, by CG unless another solver is named, as the benchmark's body, and adds the
+/// counter solver_iterations.
 void time_solution(benchmark::State& state, const DiracOperator& dirac, const FermionField& source,
-                   const SolveOptions& options);
+                   SolveOptions options);
 
 /// Thermalised at beta = 6.0.
 GaugeField quenched_gauge(const Lattice& lattice);

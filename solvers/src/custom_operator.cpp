@@ -64,7 +64,6 @@ class CustomDirac final : public Dirac {
   CustomDirac(const Lattice& lattice, AnyFieldMap map, const CustomOptions& options)
       : lattice_(lattice),
         options_(options),
-
         map_("operator", lattice, options.kind, std::move(map)) {
     lattice.state().comm.require_shared(
         "the options of a custom operator",
@@ -73,6 +72,7 @@ class CustomDirac final : public Dirac {
 
   const Lattice& lattice() const override { return lattice_; }
   FermionKind kind() const override { return options_.kind; }
+  Origin origin() const override { return {"custom"}; }
   bool is_positive() const override { return options_.spectrum == Spectrum::positive; }
   bool has_adjoint() const override { return is_positive() || map_.has_adjoint(); }
 
@@ -105,6 +105,8 @@ Aids with_preconditioner(const DiracOperator& dirac, AnyFieldMap inverse, Sites 
   dirac.lattice().state().comm.require_shared("the sites of a preconditioner", {sites});
   require(!dirac.aids().preconditioner, "this operator has a preconditioner already");
   if (sites != Sites::all) dirac.implementation().schur_form(sites);  // throws if there is none
+  require(!dirac.aids().deflation, "a deflated operator takes no preconditioner: use the ",
+          "low-mode part of its solution in your own");
   return {std::make_shared<CallersMap>("preconditioner", dirac.lattice(), dirac.kind(),
                                        std::move(inverse)),
           sites, dirac.aids().set_up};

@@ -4,6 +4,7 @@
 #include <plaqos/core/detail/precision.hpp>
 
 #include "cycle_after_preconditioner.hpp"
+#include "modes/deflation.hpp"
 
 namespace plaqos::detail {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 KrylovMethod& krylov_method(Solver solver) {
   switch (solver) {
     case Solver::cg:
+    case Solver::deflated:
       return conjugate_gradient;
     case Solver::bicgstab:
       return bicgstab;
@@ -56,11 +58,26 @@ Method::Method(const DiracOperator& dirac, const SolveOptions& options)
   aids_ = dirac.aids();
   if (options.solver != Solver::automatic && options.solver != Solver::multigrid)
     aids_.set_up.reset();
+  if (options.solver != Solver::automatic && options.solver != Solver::deflated)
+    aids_.deflation.reset();
   // A cycle enlarges low modes by the inverse of the mass, and 16 bits would then lose the rest.
   if (aids_.set_up) precision_ = arithmetic_precision(precision_);
 }
 
+double Method::work_fields() const {
+  constexpr double of_rounds = 3;  // the scaled source, the residual and a trial solution
+  const std::unique_ptr<ReducedSystem> system = reduced_system(Sites::even);
+  const Solver solver = choose(*system);
+  const bool may_be_double = options_.precision == SolvePrecision::automatic && !aids_.set_up;
+  const double low = may_be_double ? 1 : vector_bytes(arithmetic_precision(precision_)) / 48.0;
+  const int kept = solver == Solver::multigrid ? 28 : solver == Solver::gcr ? 25 : 9;
+  // The caller's maps have an input and an output of their own, in two precisions.
+  const double callers = aids_.preconditioner ? 4 : 0;
+  return of_rounds + callers + (system->sites() == Sites::all ? 1 : 0.5) * (6 + kept * low);
+}
+
 std::unique_ptr<ReducedSystem> Method::reduced_system(Sites parity) const {
+  if (aids_.deflation) return aids_.deflation->system();
   if (dirac_ != nullptr && !aids_.preconditioner) return dirac_->reduced_system(parity);
   if (dirac_ != nullptr && sites_ != Sites::all) return dirac_->schur_form(sites_);
   return std::make_unique<PlainSystem>(m_, sites_);
@@ -69,6 +86,7 @@ std::unique_ptr<ReducedSystem> Method::reduced_system(Sites parity) const {
 Solver Method::choose(const ReducedSystem& system) const {
   if (options_.solver != Solver::automatic) return options_.solver;
   if (aids_.set_up) return Solver::multigrid;
+  if (aids_.deflation) return Solver::deflated;
   if (aids_.preconditioner) return Solver::gcr;
   if (system.is_positive()) return Solver::cg;
   if (system.has_one_sided_spectrum() && !bicgstab_failed_) return Solver::bicgstab;
@@ -87,7 +105,9 @@ KrylovResult Method::run(const ReducedSystem& system, const FieldSpan& y, const 
                                  : aids_.set_up->make_inverse(model);
   }
   KrylovResult result = krylov_method(solver_)(
-      {system, y, c, cycle ? cycle.get() : aids_.preconditioner.get()}, goal);
+      {system, y, c, cycle ? cycle.get() : aids_.preconditioner.get(), aids_.deflation.get(),
+       aids_.deflation ? aids_.deflation->iterations_per_digit() : 0},
+      goal);
   for (const StopReason reason : result.reason) {
     bicgstab_failed_ |= reason == StopReason::stagnated || reason == StopReason::breakdown;
   }

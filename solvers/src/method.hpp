@@ -23,6 +23,9 @@ class Method {
   Solver solver() const { return solver_; }
   bool has_empty_end_slices() const { return dirac_ != nullptr && dirac_->has_empty_end_slices(); }
 
+  /// A bound on the memory for one source, counted in double-precision fields on all sites.
+  double work_fields() const;
+
   /// What to iterate on, for a residual that lies mostly on `parity`.
   std::unique_ptr<ReducedSystem> reduced_system(Sites parity) const;
 

@@ -2,10 +2,12 @@
 // for a solve of its own.
 
 #include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/core/detail/precision.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/solvers/multi_shift.hpp>
 
 #include "krylov/multi_shift_cg.hpp"
+#include "memory_budget.hpp"
 #include "problem.hpp"
 #include "rounds.hpp"
 
@@ -17,7 +19,6 @@ namespace {
 
 void require_shifts(const Communicator& comm, const LinearOperator& a,
                     const std::vector<double>& shifts) {
-  constexpr int most_shifts = 1 << 10;
   comm.require_shared("the number of shifts", {shifts.size()});
   require(!shifts.empty() && shifts.size() <= most_shifts, "a multi-shift solve takes 1 to ",
           most_shifts, " shifts, not ", shifts.size());
@@ -28,27 +29,53 @@ void require_shifts(const Communicator& comm, const LinearOperator& a,
   }
 }
 
-/// For one source. Returns the iterations of each shift.
+std::vector<double> tolerances_of(const Communicator& comm, const MultiShiftOptions& options,
+                                  std::size_t shifts) {
+  comm.require_shared("the number of tolerances", {options.tolerances.size()});
+  if (options.tolerances.empty()) return std::vector<double>(shifts, options.tolerance);
+  require(options.tolerances.size() == shifts, "there are ", shifts, " shifts, but ",
+          options.tolerances.size(), " tolerances");
+  for (const double tolerance : options.tolerances) {
+    comm.require_shared("each tolerance", {tolerance});
+    require(tolerance > 0, "each tolerance must be positive, not ", tolerance);
+  }
+  return options.tolerances;
+}
+
+/// Returns the iterations of each source and shift.
 std::vector<int> iterate_together(const LinearOperator& a, const FieldSpan& x, const FieldSpan& b,
-                                  std::vector<double> shifts, const SolveOptions& options,
-                                  Watcher& watcher) {
-  const double lightest = std::ranges::min(shifts);
-  for (double& shift : shifts) shift -= lightest;
+                                  std::vector<double> shifts, std::vector<double> residuals,
+                                  const SolveOptions& options, Watcher& watcher) {
+  const auto lightest = std::ranges::min_element(shifts) - shifts.begin();
+  const double least = shifts[lightest];
+  for (double& shift : shifts) shift -= least;
   const Precision precision = iteration_precision(options.precision);
   // Past these, the iterated residual falls but the error of the solution does not.
   const double floor = precision == Precision::float64 ? 1e-15 : 1e-6;
   // If refinement must follow anyway, the last shift goes to it early: plain CG is faster alone.
-  const double wanted = tolerance_margin * options.tolerance;
-  return multi_shift_cg(
-      Shifted(a, lightest), x, b, shifts,
-      {std::max(wanted, floor), watcher.has_stopped() ? 0 : options.max_iterations, precision,
-       wanted < floor ? 2 : 1, watcher});
+  const int fewest_systems = tolerance_margin * residuals[lightest] < floor ? 2 : 1;
+  for (double& residual : residuals) residual = std::max(tolerance_margin * residual, floor);
+  return multi_shift_cg(Shifted(a, least), x, b, shifts,
+                        {residuals, watcher.has_stopped() ? 0 : options.max_iterations, precision,
+                         fewest_systems, watcher});
+}
+
+/// A direction for each shift, or else the work space of a refinement.
+double work_bytes(const FieldSpan& source, std::size_t shifts, const SolveOptions& options) {
+  const Precision precision = arithmetic_precision(iteration_precision(options.precision));
+  constexpr int of_refinement = 17, beside_directions = 8;
+  return 1.0 * source.records() *
+         std::max<double>(
+             of_refinement * vector_bytes(Precision::float64),
+             (static_cast<double>(shifts) + beside_directions) * vector_bytes(precision));
 }
 
 SolveResult solve_shifted(const DiracOperator& dirac, const FermionField& source,
-                          const std::vector<double>& shifts, const SolveOptions& options) {
+                          const std::vector<double>& shifts, const MultiShiftOptions& given) {
   const auto start = std::chrono::steady_clock::now();
   const LatticeState& lattice = dirac.lattice().state();
+  SolveOptions options{given.tolerance, given.max_iterations, Solver::cg,
+                       given.precision, given.progress,       given.accuracy};
   require_problem(dirac, source, options);
   const Sites sites = source.shape().sites;
   const std::unique_ptr<ReducedSystem> form =
@@ -60,39 +87,46 @@ SolveResult solve_shifted(const DiracOperator& dirac, const FermionField& source
   const LinearOperator& a =
       form->is_positive() ? static_cast<const LinearOperator&>(*form) : normal;
   require_shifts(lattice.comm, a, shifts);
+  const std::vector<double> tolerances = tolerances_of(lattice.comm, given, shifts.size());
   const std::vector<double> largest = require_finite(source.span(), "source");
 
-  const int count = static_cast<int>(shifts.size());
-  FermionField x(dirac.lattice(), {dirac.kind(), source.shape().sources * count, sites});
-  std::vector<SourceReport> reports(x.shape().sources);
+  const int sources = source.shape().sources, count = static_cast<int>(shifts.size());
+  FermionField x(dirac.lattice(), {dirac.kind(), sources * count, sites});
+  SolveReport report{
+      .sources = std::vector<SourceReport>(x.shape().sources),
+      .solver = Solver::cg,
+      .batch = batch_that_fits(lattice, sources, work_bytes(source.span(), shifts.size(), options),
+                               given.most_bytes)};
   Watcher watcher(lattice.comm, options);
-  for (int s = 0; s < source.shape().sources; ++s) {
-    if (largest[s] == 0) continue;
-    const ScaledSource b(lattice, source.span().slice(s, 1), {&largest[s], 1}, sites);
+  for (int first = 0; first < sources; first += report.batch) {
+    const int width = std::min(report.batch, sources - first);
+    const ScaledSource b(lattice, source.span().slice(first, width),
+                         std::span(largest).subspan(first, width), sites);
+    const FieldSpan solutions = x.span().slice(first * count, width * count);
     watcher.count_anew();
-    const std::vector<int> iterations =
-        iterate_together(a, x.span().slice(s * count, count), b.span(), shifts, options, watcher);
+    const std::vector<int> shared =
+        iterate_together(a, solutions, b.span(), shifts, tolerances, options, watcher);
     for (int k = 0; k < count; ++k) {
-      const FieldSpan solution = x.span().slice(s * count + k, 1);
+      std::vector<int> iterations(width);
+      for (int s = 0; s < width; ++s) iterations[s] = shared[s * count + k];
+      options.tolerance = tolerances[k];
       const Shifted shifted(a, shifts[k]);
       Method method(shifted, sites, options);
-      reports[s * count + k] =
-          solve_in_rounds(method, solution, b, options, watcher, iterations[k])[0];
-      b.unscale(solution);
+      const std::vector<SourceReport> refined =
+          solve_in_rounds(method, solutions.every(count, k), b, options, watcher, iterations);
+      for (int s = 0; s < width; ++s) report.sources[(first + s) * count + k] = refined[s];
+      b.unscale(solutions.every(count, k));
     }
   }
-  return make_result(std::move(x), std::move(reports), Solver::cg, start);
+  return make_result(std::move(x), std::move(report), start);
 }
 
 }  // namespace
 
 SolveResult solve_multi_shift(const DiracOperator& dirac, const FermionField& source,
                               const std::vector<double>& shifts, const MultiShiftOptions& options) {
-  return dirac.lattice().state().comm.guard([&] {
-    return solve_shifted(dirac, source, shifts,
-                         {options.tolerance, options.max_iterations, Solver::cg, options.precision,
-                          options.progress, options.accuracy});
-  });
+  return dirac.lattice().state().comm.guard(
+      [&] { return solve_shifted(dirac, source, shifts, options); });
 }
 
 }  // namespace plaqos

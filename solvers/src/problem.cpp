@@ -33,10 +33,9 @@ void require_problem(const DiracOperator& dirac, const FermionField& source,
   }
 }
 
-SolveResult make_result(FermionField solution, std::vector<SourceReport> sources, Solver solver,
+SolveResult make_result(FermionField solution, SolveReport report,
                         std::chrono::steady_clock::time_point start) {
   require_finite(solution.span(), "the scale of the source is too large: solution");
-  SolveReport report{.sources = std::move(sources), .solver = solver};
   for (const SourceReport& source : report.sources) {
     if (report.converged) report.reason = source.reason;
     report.converged = report.reason == StopReason::converged;

@@ -7,12 +7,15 @@
 
 namespace plaqos::detail {
 
+/// Or masses, in one call.
+inline constexpr std::size_t most_shifts = 1 << 10;
+
 /// Throws unless the source suits the operator, and all ranks have the same sensible options.
 void require_problem(const DiracOperator& dirac, const FermionField& source,
                      const SolveOptions& options);
 
 /// Throws if the solution has overflowed, and sums up the reports of single sources.
-SolveResult make_result(FermionField solution, std::vector<SourceReport> sources, Solver solver,
+SolveResult make_result(FermionField solution, SolveReport report,
                         std::chrono::steady_clock::time_point start);
 
 }  // namespace plaqos::detail

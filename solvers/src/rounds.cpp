@@ -6,7 +6,6 @@
 
 #include <cmath>
 #include <plaqos/comm/detail/lattice_state.hpp>
-
 #include <plaqos/fields/detail/time_slices.hpp>
 
 #include "slice_residuals.hpp"
@@ -31,7 +30,7 @@ struct Task {
 class Rounds {
  public:
   Rounds(Method& method, const FieldSpan& x, const ScaledSource& b, const SolveOptions& options,
-         Watcher& watcher, int iterations)
+         Watcher& watcher, std::span<const int> iterations)
       : method_(method),
         options_(options),
         watcher_(watcher),
@@ -41,7 +40,9 @@ class Rounds {
         r_("residual", x, Precision::float64),
         trial_("trial solution", x, Precision::float64),
         active_(x.sources, true),
-        reports_(x.sources, {.iterations = iterations}) {}
+        reports_(x.sources) {
+    for (int s = 0; s < x.sources; ++s) reports_[s].iterations = iterations[s];
+  }
 
   std::vector<SourceReport> run() {
     empty_end_slices(x_);
@@ -75,10 +76,7 @@ class Rounds {
 
   /// A guess, or a preconditioner, may put something there.
   void empty_end_slices(const FieldSpan& x) const {
-    if (!method_.has_empty_end_slices()) return;
-    std::vector<double> factors(x.sources * slices_, 1);
-    for (int s = 0; s < x.sources; ++s) factors[s * slices_] = factors[(s + 1) * slices_ - 1] = 0;
-    scale_slices(x, factors);
+    if (method_.has_empty_end_slices()) zero_end_slices(x);
   }
 
   bool is_converged(int s) const {
@@ -186,8 +184,9 @@ class Rounds {
       const bool has_exempted =
           tasks[s].is_far && result.reason[s] == StopReason::converged && std::isfinite(left) &&
           residuals_[s].exempt_rounding(reached[s], tasks[s].slices, tasks[s].aim);
+      const bool is_cg = method_.solver() == Solver::cg || method_.solver() == Solver::deflated;
       // CG's error falls even while its residual rises.
-      if (left < (is_cut_short && method_.solver() == Solver::cg ? HUGE_VAL : tasks[s].size)) {
+      if (left < (is_cut_short && is_cg ? HUGE_VAL : tasks[s].size)) {
         assign(x_.slice(s, 1), trial_.span.slice(s, 1));
         residuals_[s].move_on_to(reached[s]);
       } else {
@@ -228,7 +227,7 @@ class Rounds {
 
 std::vector<SourceReport> solve_in_rounds(Method& method, const FieldSpan& x, const ScaledSource& b,
                                           const SolveOptions& options, Watcher& watcher,
-                                          int iterations) {
+                                          std::span<const int> iterations) {
   return Rounds(method, x, b, options, watcher, iterations).run();
 }
 

@@ -9,9 +9,9 @@ namespace plaqos::detail {
 inline constexpr double tolerance_margin = 0.9;
 
 /// Improves the guess x for M x = b until it meets the options, or can get no further. Each source
-/// has had `iterations` already.
+/// has had its `iterations` already.
 std::vector<SourceReport> solve_in_rounds(Method& method, const FieldSpan& x, const ScaledSource& b,
                                           const SolveOptions& options, Watcher& watcher,
-                                          int iterations = 0);
+                                          std::span<const int> iterations);
 
 }  // namespace plaqos::detail

@@ -85,5 +85,21 @@ TEST(StaggeredReference, EveryCorrelatorInEveryPrecision) {
   EXPECT_GT(cases, 0);
 }
 
+TEST(StaggeredReference, EveryCorrelatorWithDeflation) {
+  SKIP_WITHOUT_REFERENCE();
+  int cases = 0;
+  for (const Record& record : reference_records("milc", "cases")) {
+    if (record.text.at("action") != "hisq" && record.text.at("action") != "staggered") continue;
+    ++cases;
+    const Deflated dirac(operator_of(record), 12);
+    const auto [solution, report] = solve(dirac, point_source(dirac, {0, 0, 0, 0}), {1e-12});
+    EXPECT_TRUE(report.converged);
+    EXPECT_LT(correlator_difference(time_slice_norm2(solution), record.numbers.at("correlator")),
+              1e-7)
+        << record.text.at("name");
+  }
+  EXPECT_GT(cases, 0);
+}
+
 }  // namespace
 }  // namespace plaqos::test

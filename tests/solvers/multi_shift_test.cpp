@@ -236,5 +236,26 @@ TEST(MultiShiftReference, GivesMilcsForceVectors) {
   }
 }
 
+TEST(MultiShift, EachShiftHasItsOwnTolerance) {
+  const Staggered dirac(hot_gauge(make_lattice()), {0.1});
+  FermionField b = random_field(dirac.lattice(), 2, {.sources = 3, .sites = Sites::even});
+  sources_of(b, 1) = FermionField(dirac.lattice(), {.sites = Sites::even});
+  const std::vector<double> shifts{0.5, 0, 3}, tolerances{1e-11, 1e-3, 1e-6};
+  const SolveResult result = solve_multi_shift(dirac, b, shifts, {.tolerances = tolerances});
+  EXPECT_TRUE(result.report.converged);
+  for (int k = 0; k < 9; ++k) {
+    const FermionField x = sources_of(result.solution, k);
+    FermionField image = x;
+    dirac.apply_schur(image, x);
+    axpby(shifts[k % 3], x, 1, image);
+    axpby(-1, sources_of(b, k / 3), 1, image);
+    EXPECT_LE(std::sqrt(norm2(image)[0]), tolerances[k % 3] * std::sqrt(norm2(b)[k / 3])) << k;
+  }
+  EXPECT_LT(result.report.iterations,
+            0.6 * solve_multi_shift(dirac, b, shifts, {1e-11}).report.iterations);
+  EXPECT_ERROR(solve_multi_shift(dirac, b, shifts, {.tolerances = {1e-3}}), "3 shifts, but 1");
+  EXPECT_ERROR(solve_multi_shift(dirac, b, {0}, {.tolerances = {0}}), "must be positive");
+}
+
 }  // namespace
 }  // namespace plaqos::test

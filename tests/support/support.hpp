@@ -30,6 +30,11 @@ Lattice make_lattice(Coordinates at_least = {4, 2, 6, 6});
 /// On this rank alone, with a halo in direction mu if bit mu of `set` is 1.
 Lattice lattice_with_halos(const Coordinates& extents, int set);
 
+/// Hot links have modes all the way down to 0.
+inline GaugeField hot_gauge(const Lattice& lattice, std::uint64_t seed = 1) {
+  return random_gauge(lattice, seed, 10);
+}
+
 GaugeField to_gauge(const Lattice& lattice, const Values& global);
 FermionField to_field(const Lattice& lattice, const Values& global, const FieldShape& shape = {});
 Values gather(const GaugeField& gauge);

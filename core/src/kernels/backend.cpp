@@ -1,3 +1,6 @@
+#include <unistd.h>
+
+#include <fstream>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/kokkos_version.hpp>
 #include <plaqos/core/detail/require.hpp>
@@ -67,6 +70,15 @@ void check(cudaError_t status) {
 }
 }  // namespace
 
+FreeMemory free_memory(const Queue& queue) {
+  const Space& space = queue.state().space;
+  std::size_t free = 0, total = 0;
+  check(cudaSetDevice(space.cuda_device()));
+  check(cudaMemGetInfo(&free, &total));
+  const auto& id = space.cuda_device_prop().uuid.bytes;
+  return {free, std::string(id, sizeof(id))};
+}
+
 // Kokkos has neither stream priorities nor events.
 SideQueue::SideQueue(const Queue& main) : main_(main), side_(main) {
   check(cudaSetDevice(main.state().space.cuda_device()));
@@ -100,6 +112,18 @@ std::string backend_name() { return Space::name(); }
 
 std::size_t cache_bytes(const Queue& /*queue*/) {
   return std::size_t{16} << 20;  // typical; it only sets the order in which a hop visits sites
+}
+
+// Unlike the free pages, MemAvailable counts the file cache, which gives way.
+FreeMemory free_memory(const Queue& /*queue*/) {
+  std::ifstream table("/proc/meminfo");
+  std::string word;
+  while (table >> word && word != "MemAvailable:") continue;
+  std::size_t kilobytes = 0;
+  table >> kilobytes;
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return {table ? kilobytes << 10 : SIZE_MAX, host.data()};
 }
 
 SideQueue::SideQueue(const Queue& main) : main_(main), side_(main) {}

@@ -63,6 +63,7 @@ struct MagnitudeTerms {
 
 void set_zero(const FieldSpan& x) {
   const std::size_t bytes = std::size_t{1} * x.records() * vector_bytes(x.precision);
+  if (bytes == x.source_stride) return zero_bytes(x.lattice->queue, x.data, bytes * x.sources);
   for (int source = 0; source < x.sources; ++source) {
     zero_bytes(x.lattice->queue, x.slice(source, 1).data, bytes);
   }

@@ -66,6 +66,25 @@ struct FingerprintTerms {
   }
 };
 
+struct SignatureTerms {
+  Matrices<double> links;
+
+  PLAQOS_INLINE std::array<double, 2> operator()(const Site& x, int mu) const {
+    const ColourMatrix<double> u = links(x, mu);
+    std::uint64_t hash = 4 * x.geometry().global_lexicographic(x.local()) + mu;
+    const auto weight = [&](int shift) {
+      return static_cast<double>(hash >> shift & 0xFFFFU) * 0x1p-15 - 1;
+    };
+    Complex<double> sum{};
+    PLAQOS_UNROLL
+    for (int k = 0; k < 9; ++k) {
+      hash = FingerprintTerms::mixed(FingerprintTerms::mixed(hash, 1), 2);
+      sum = multiply_add(Complex<double>{weight(24), weight(48)}, u[k / 3][k % 3], sum);
+    }
+    return {sum.re, sum.im};
+  }
+};
+
 template <class Real>
 struct CopyLink {
   Matrices<Real> out;
@@ -106,6 +125,13 @@ std::uint64_t fingerprint(const MatrixField& links) {
     all = (all << 21) + static_cast<std::uint64_t>(sum);
   }
   return all;
+}
+
+std::array<double, 2> signature(const MatrixField& links) {
+  const auto sums =
+      reduce_links<Combine::sum>(links.lattice(), "plaqos::signature", SignatureTerms{links});
+  const double size = std::sqrt(4.0 * static_cast<double>(links.lattice().volume()));
+  return {sums[0] / size, sums[1] / size};
 }
 
 void copy_links(const MatrixField& out, const MatrixField& in) {

@@ -80,4 +80,11 @@ void scale_slices(const FieldSpan& x, const std::vector<double>& factors) {
                      geometry.global_extent[3]});
 }
 
+void zero_end_slices(const FieldSpan& x) {
+  const std::size_t slices = x.lattice->geometry.global_extent[3];
+  std::vector<double> factors(x.sources * slices, 1);
+  for (int s = 0; s < x.sources; ++s) factors[s * slices] = factors[(s + 1) * slices - 1] = 0;
+  scale_slices(x, factors);
+}
+
 }  // namespace plaqos::detail

@@ -31,7 +31,14 @@ StaggeredLinks thin_links(const GaugeField& gauge, const StaggeredOptions& optio
                                    options.boundary,
                                    options.link_format,
                                    {reals8, reals12, reals18}}),
-          std::nullopt};
+          std::nullopt,
+          {"staggered", {links_trait("links", gauge.links()), boundary_trait(options.boundary)}}};
+}
+
+Origin origin_of(const ImprovedLinks& links, const StaggeredOptions& options) {
+  return {"improved staggered",
+          {links_trait("fat_links", links.fat_links.links()),
+           links_trait("long_links", links.long_links.links()), boundary_trait(options.boundary)}};
 }
 
 StaggeredLinks improved_links(const ImprovedLinks& links, const StaggeredOptions& options) {
@@ -47,12 +54,16 @@ StaggeredLinks improved_links(const ImprovedLinks& links, const StaggeredOptions
                                                  {reals9, reals13, reals18}});
   return {HopLinks(links.fat_links.links(),
                    {"fat links", 1, SitePhases::staggered, options.boundary, reals18, {reals18}}),
-          std::move(three_link)};
+          std::move(three_link), origin_of(links, options)};
 }
 
 StaggeredLinks smeared_links(const GaugeField& gauge, const HisqOptions& options) {
   StaggeredLinks links = improved_links(hisq_links(gauge, options.naik_epsilon),
                                         {options.mass, options.boundary, options.link_format});
+  links.origin = {"HISQ",
+                  {links_trait("links", gauge.links()),
+                   {"Naik_epsilon", {options.naik_epsilon}},
+                   boundary_trait(options.boundary)}};
   links.hisq = HisqOrigin{fingerprint(gauge.links()), options.naik_epsilon};
   return links;
 }

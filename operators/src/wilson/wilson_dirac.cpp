@@ -110,6 +110,7 @@ std::shared_ptr<const HopLinks> make_links(const GaugeField& gauge, const Wilson
 WilsonDirac::WilsonDirac(const GaugeField& gauge, const WilsonOptions& options)
     : options_(checked(gauge.lattice().state().comm, options)),
       links_(make_links(gauge, options_)),
+      links_trait_(links_trait("links", gauge.links())),
       site_term_(gauge.lattice(),
                  options_.csw != 0 || options_.openqcd
                      ? make_clover_field(gauge.links(), options_.csw)
@@ -121,7 +122,15 @@ WilsonDirac::WilsonDirac(const GaugeField& gauge, const WilsonOptions& options)
 WilsonDirac::WilsonDirac(const WilsonDirac& other, const WilsonOptions& options)
     : options_(checked(other.lattice().state().comm, options)),
       links_(other.links_),
+      links_trait_(other.links_trait_),
       site_term_(other.lattice(), other.site_term_.clover, options_) {}
+
+Origin WilsonDirac::origin() const {
+  Origin::Trait ends{"openQCD_boundary", {}};
+  if (options_.openqcd) ends.numbers = {options_.openqcd->cf_first, options_.openqcd->cf_last};
+  return {options_.epsilon ? "Wilson doublet" : "Wilson",
+          {links_trait_, {"csw", {options_.csw}}, boundary_trait(options_.boundary), ends}};
+}
 
 void WilsonDirac::apply_site_term(const SiteTermCall& call) const {
   with_precision(call.in.precision, [&]<Precision P>() { wilson_site_term<P>(site_term_, call); });

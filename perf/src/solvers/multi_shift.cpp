@@ -18,18 +18,20 @@ std::vector<double> rational_poles(double mass, int count) {
 }
 
 /// Ten shifts to a true residual of 1e-10, beside `solve` for the lightest of them alone.
-void multi_shift(State& state, SolvePrecision precision, int size) {
+void multi_shift(State& state, SolvePrecision precision, int size, int sources) {
   const double mass = size > 4 ? 0.01 : 0.1;
   const Lattice lattice = hypercube(size);
   const Hisq dirac(random_gauge(lattice, 1, 10), {.mass = mass});
-  const FermionField source = random_field(lattice, 2, {.sites = Sites::even});
+  const FermionField source = random_field(lattice, 2, {.sources = sources, .sites = Sites::even});
   const std::vector<double> shifts = rational_poles(mass, 10);
   const StaggeredOperator lightest = dirac.with_mass(std::sqrt(mass * mass + shifts[0] / 4));
 
   // For a source on even sites, `solve` iterates on the same system to the same residual.
   const auto solve_both = [&](int limit) {
     return std::pair{
-        solve(lightest, source, {.max_iterations = limit, .precision = precision}).report,
+        solve(lightest, source,
+              {.max_iterations = limit, .solver = Solver::cg, .precision = precision})
+            .report,
         solve_multi_shift(dirac, source, shifts, {.max_iterations = limit, .precision = precision})
             .report};
   };
@@ -42,14 +44,16 @@ void multi_shift(State& state, SolvePrecision precision, int size) {
   state.counters["time_ratio"] = together.seconds / alone.seconds;
   state.counters["iterations_alone"] = alone.iterations;
   state.counters["iterations_lightest"] = together.iterations;
-  report(state, lattice, {}, together.seconds);
+  report(state, lattice, {sources}, together.seconds);
 }
 
 const bool registered = [] {
   for (const int size : {4, 16, 32}) {
     for (const SolvePrecision precision : all_solve_precisions) {
-      add("hisq_multi_shift", name_of(precision), size, 1,
-          [=](State& state) { multi_shift(state, precision, size); });
+      for (const int sources : {1, 12}) {
+        add("hisq_multi_shift", name_of(precision), size, sources,
+            [=](State& state) { multi_shift(state, precision, size, sources); });
+      }
     }
   }
   return true;

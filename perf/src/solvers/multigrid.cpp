@@ -22,8 +22,11 @@ void whole_solve(State& state, int size, double mu, int sources,
       state.counters["setup_seconds"] =
           time_calls(lattice, 1, [&] { dirac = Multigrid(dirac, *multigrid); });
     }
-    (void)solve(dirac, source, {.max_iterations = 1});  // makes the rounded copies
-    for ([[maybe_unused]] auto pass : state) outcome = solve(dirac, source).report;
+    const Solver solver = multigrid ? Solver::multigrid : Solver::cg;
+    (void)solve(dirac, source,
+                {.max_iterations = 1, .solver = solver});  // makes the rounded copies
+    for ([[maybe_unused]] auto pass : state)
+      outcome = solve(dirac, source, {.solver = solver}).report;
   });
   detail::require(outcome.converged, "wrong result: the solve does not converge");
   state.counters["mu"] = mu;

@@ -2,6 +2,7 @@
 // fallen tenfold, a reliable update adds them to y and recomputes the residual in double precision.
 // The search direction survives that, so little of the Krylov space is lost. Between two updates
 // the device decides everything, and the host queues bursts of iterations without waiting.
+// With deflation, some updates also take the low modes out of the residual.
 
 #include <climits>
 #include <cmath>
@@ -11,6 +12,7 @@
 #include <plaqos/fields/detail/blas.hpp>
 
 #include "cg_updates.hpp"
+#include "projection_schedule.hpp"
 #include "transformed.hpp"
 
 namespace plaqos::detail {
@@ -42,7 +44,8 @@ class ConjugateGradient {
         p_("CG direction", c_, goal.precision),
         ap_("CG product", c_, goal.precision),
         on_device_(lattice_.allocate("CG state", (c_.sources + 1) * sizeof(CgSlot))),
-        slots_(c_.sources) {
+        slots_(c_.sources),
+        schedules_(c_.sources, ProjectionSchedule(system.iterations_per_digit)) {
     for (int s = 0; s < c_.sources; ++s) slots_[s].source = s;
     Buffer& staged = lattice_.workspace<StagedCgState>().buffer;
     lattice_.grow(staged, "staged CG state", on_device_.bytes(), Memory::pinned);
@@ -52,7 +55,12 @@ class ConjugateGradient {
   KrylovResult run() {
     set_zero(system_.y);
     assign(r_.span, c_);
-    assign(p_.span, c_);
+    if (system_.low_modes != nullptr && standings_.any_active()) {
+      send_state();
+      project();
+      set_deadlines();
+    }
+    assign(p_.span, r_.span);
     const Region region("plaqos::iterate_cg");
     while (standings_.any_active()) {
       drop_finished_sources();
@@ -111,8 +119,8 @@ class ConjugateGradient {
     for (const CgSlot& slot : slots_) {
       const Standing& now = slot.standing;
       if (!now.active) continue;
-      length =
-          std::min({length, now.iterations / 2.0 + 1, 1.0 * now.max_iterations - now.iterations});
+      const double allowed = std::min(now.max_iterations, now.update_at) - now.iterations;
+      length = std::min({length, now.iterations / 2.0 + 1, allowed});
       const double fallen = std::log(initial_[slot.source].residual / now.residual);
       const double to_fall = std::log(now.residual / now.next_mark());
       if (fallen > 0) length = std::min(length, now.iterations * to_fall / fallen / 2);
@@ -139,23 +147,62 @@ class ConjugateGradient {
     return *state_in(staged_).last_iteration;
   }
 
-  void reliable_update() {
-    const CgFields now = fields();
+  /// Moves the steps into y, and leaves its residual in r.
+  std::vector<TrueResidual> take_stock() const {
     const CgSlot* const slots = state_in(on_device_).slots;
-    hand_over_steps(system_.y, now.step, slots);
+    hand_over_steps(system_.y, fields().step, slots);
     system_.a.apply(ay_.span, system_.y, Dagger::no);
-    const std::vector<TrueResidual> truth = replace_residual(now, c_, ay_.span, slots);
+    return replace_residual(fields(), c_, ay_.span, slots);
+  }
+
+  /// Steps along the low modes. All active sources do so together, for the price of one.
+  std::vector<TrueResidual> project() {
+    const CgFields now = fields();
+    Coefficients moves(width());
+    for (int slot = 0; slot < width(); ++slot) moves[slot] = is_active(slot) ? 1 : 0;
+    system_.low_modes->apply(now.step, now.r, Dagger::no);
+    if (std::ranges::count(moves, 0.0) > 0) assign(now.step, moves, now.step);
+    std::vector<TrueResidual> truth = take_stock();
+    for (int slot = 0; slot < width(); ++slot) {
+      if (!is_active(slot)) continue;
+      const int source = slots_[slot].source;
+      standings_.record_jump(source, truth[slot].norm2);
+      schedules_[source].record_projection(standings_.states()[source]);
+    }
+    return truth;
+  }
+
+  bool is_projection_due() {
+    if (system_.low_modes == nullptr) return false;
+    return std::ranges::any_of(slots_, [&](const CgSlot& slot) {
+      const Standing& now = standings_.states()[slot.source];
+      return now.active && schedules_[slot.source].is_due(now);
+    });
+  }
+
+  void set_deadlines() {
+    for (int s = 0; s < c_.sources; ++s) schedules_[s].set_deadline(standings_.states()[s]);
+  }
+
+  void reliable_update() {
+    const std::vector<TrueResidual> before = take_stock();
+    std::vector<bool> drifted(width());
+    for (int slot = 0; slot < width(); ++slot) {
+      if (!is_active(slot)) continue;
+      drifted[slot] = standings_.record_update(slots_[slot].source, before[slot].norm2);
+    }
+    const std::vector<TrueResidual> truth = is_projection_due() ? project() : before;
+    if (system_.low_modes != nullptr) set_deadlines();
 
     Coefficients keep_r(width()), keep_p(width());
     for (int slot = 0; slot < width(); ++slot) {
       if (!is_active(slot)) continue;
-      const bool drifted = standings_.record_update(slots_[slot].source, truth[slot].norm2);
-      if (!is_active(slot)) continue;
-      // The old direction is made orthogonal to the new residual, or dropped if that has drifted.
-      keep_p[slot] = drifted ? 0 : slots_[slot].beta;
+      // The old direction is made orthogonal to the new residual, or dropped if that has moved far.
+      const double moved = truth[slot].norm2 / before[slot].norm2;
+      keep_p[slot] = drifted[slot] || moved < 0.5 || moved > 2 ? 0 : slots_[slot].beta;
       keep_r[slot] = 1.0 - keep_p[slot] * truth[slot].dot_direction / truth[slot].norm2;
     }
-    assign(now.p, keep_r, now.r, keep_p, now.p);
+    assign(fields().p, keep_r, fields().r, keep_p, fields().p);
   }
 
   const KrylovSystem system_;
@@ -169,6 +216,7 @@ class ConjugateGradient {
   const Buffer on_device_;
   Buffer staged_;
   std::vector<CgSlot> slots_;
+  std::vector<ProjectionSchedule> schedules_;  ///< by source
 };
 
 }  // namespace

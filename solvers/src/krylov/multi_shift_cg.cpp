@@ -20,49 +20,40 @@ namespace {
 /// About the rounding error of single precision over that of 16 bits.
 constexpr double residual_for_16_bits = 5e-3;
 
-class MultiShiftCg {
+/// The coefficients of all the systems of one source.
+class Recurrence {
  public:
-  MultiShiftCg(const LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
-               std::span<const double> shifts, const ShiftedGoal& goal)
-      : a_(a),
-        shifts_(shifts),
-        goal_(goal),
-        r_("multi-shift residual", c, arithmetic_precision(goal.precision)),
-        p_("multi-shift directions", y, r_.span.precision),
-        ap_("multi-shift product", c, r_.span.precision),
-        fields_{y, p_.span, r_.span, ap_.span, {}},
-        systems_(shifts.size()),
-        initial_(norm2(c)[0]) {
-    assign(r_.span, c);
-    for (int k = 0; k < y.sources; ++k) {
-      assign(p_.span.slice(k, 1), c);
-      steps_.push_back({k, 0, 0, 0, 1});
-    }
+  /// `initial` is |c|².
+  Recurrence(std::span<const double> shifts, const ShiftedGoal& goal, double initial)
+      : shifts_(shifts), goal_(goal), systems_(shifts.size()), initial_(initial) {
+    for (int k = 0; initial > 0 && k < std::ssize(shifts); ++k) steps_.push_back({k, 0, 0, 0, 1});
     std::stable_sort(steps_.begin(), steps_.end(), [&](const auto& i, const auto& j) {
       return shifts[i.system] < shifts[j.system];
     });
-    if (goal.precision == Precision::fixed16) {
-      rough_p_.emplace("multi-shift direction in 16 bits", c, goal.precision);
-      rough_ap_.emplace("multi-shift product in 16 bits", c, goal.precision);
-      a.reserve(rough_p_->span);
-    }
-    a.reserve(r_.span);
+    steps_.resize(systems_to_keep(0));
   }
 
-  std::vector<int> run() {
-    std::vector<int> iterations(shifts_.size());
-    steps_.resize(systems_to_keep(0));
-    const Region region("plaqos::iterate_multi_shift_cg");
-    for (int done = 1; !steps_.empty() && find_step(); ++done) {
-      for (const ShiftedStep& step : steps_) iterations[step.system] = done;
-      const bool is_stopped = goal_.watcher.report(residual_) == Progress::stop;
-      const std::size_t kept = is_stopped ? 0 : systems_to_keep(done);
-      for (std::size_t k = 0; k < kept; ++k) put_off_update(steps_[k]);
-      if (rough_p_ && residual_ < residual_for_16_bits) fields_.rough_p = rough_p_->span;
-      take_steps(fields_, alpha_, steps_);
-      steps_.resize(kept);
-    }
-    return iterations;
+  bool is_active() const { return !steps_.empty(); }
+  /// Of the lightest system, relative to |c|.
+  double residual() const { return residual_; }
+
+  /// The next residual's norm is known before it is made, so the host waits once an iteration.
+  void find_step(const StepSums& sums) {
+    const double alpha = sums.r_r / sums.p_ap;
+    const double change = alpha * (alpha * sums.ap_ap - sums.r_ap);  // Re new† (new - old)
+    if (!(alpha > 0 && alpha < 1e30 && std::isfinite(change))) return steps_.clear();
+    const double next = std::max(sums.r_r - alpha * sums.r_ap + change, 0.0);
+    residual_ = std::sqrt(next / initial_);
+    shift_steps(alpha, (change > 0 ? change : next) / sums.r_r);
+  }
+
+  /// Makes it iteration number `done` of the systems that take it.
+  void take_step(const ShiftedFields& fields, int done, Progress next, std::span<int> iterations) {
+    for (const ShiftedStep& step : steps_) iterations[step.system] = done;
+    const std::size_t kept = next == Progress::stop ? 0 : systems_to_keep(done);
+    for (std::size_t k = 0; k < kept; ++k) put_off_update(steps_[k]);
+    take_steps(fields, alpha_, steps_);
+    steps_.resize(kept);
   }
 
  private:
@@ -72,27 +63,14 @@ class MultiShiftCg {
     double owed_p = 0, owed_r = 0;
   };
 
-  std::size_t systems_to_keep(int done) const {
-    int count = done < goal_.max_iterations ? static_cast<int>(steps_.size()) : 0;
-    while (count > 0 && steps_[count - 1].zeta * residual_ <= goal_.residual) --count;
-    return count < goal_.fewest_systems ? 0 : count;
-  }
-
-  /// False if the method broke down.
-  bool find_step() {
-    if (fields_.rough_p) fields_.ap = rough_ap_->span;
-    const FieldSpan p = fields_.rough_p.value_or(p_.span.slice(steps_[0].system, 1));
-    a_.apply(fields_.ap, p, Dagger::no);
-
-    // The next residual's norm is known before it is made, so the host waits once an iteration.
-    const StepSums sums = step_sums(p, fields_.ap, r_.span);
-    const double alpha = sums.r_r / sums.p_ap;
-    const double change = alpha * (alpha * sums.ap_ap - sums.r_ap);  // Re new† (new - old)
-    if (!(alpha > 0 && alpha < 1e30 && std::isfinite(change))) return false;
-    const double next = std::max(sums.r_r - alpha * sums.r_ap + change, 0.0);
-    residual_ = std::sqrt(next / initial_);
-    shift_steps(alpha, (change > 0 ? change : next) / sums.r_r);
-    return true;
+  /// Moves those that are done to the back. The lightest drives the others, and so leaves last.
+  std::size_t systems_to_keep(int done) {
+    if (steps_.empty() || done >= goal_.max_iterations) return 0;
+    const auto goes_on = [&](const ShiftedStep& step) {
+      return step.zeta * residual_ > goal_.residuals[step.system];
+    };
+    const auto count = std::partition(steps_.begin() + 1, steps_.end(), goes_on) - steps_.begin();
+    return count < goal_.fewest_systems || (count == 1 && !goes_on(steps_[0])) ? 0 : count;
   }
 
   /// The three-term recurrence of the residual polynomial, evaluated at minus each shift.
@@ -118,17 +96,88 @@ class MultiShiftCg {
     system.owed_r = -system.owed_p * step.zeta;
   }
 
-  const LinearOperator& a_;
-  const std::span<const double> shifts_;
-  const ShiftedGoal goal_;
-  const FieldStorage r_, p_, ap_;
-  std::optional<FieldStorage> rough_p_, rough_ap_;
-  ShiftedFields fields_;
+  std::span<const double> shifts_;
+  const ShiftedGoal& goal_;
   std::vector<ShiftedStep> steps_;  ///< the last of each system still active, lightest first
   std::vector<System> systems_;
-  double initial_;       ///< |c|²
-  double alpha_ = 1;     ///< the last of the lightest system
-  double residual_ = 1;  ///< of the lightest system, relative to |c|
+  double initial_;
+  double alpha_ = 1;  ///< the last of the lightest system
+  double residual_ = 1;
+};
+
+class MultiShiftCg {
+ public:
+  MultiShiftCg(const LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
+               std::span<const double> shifts, const ShiftedGoal& goal)
+      : a_(a),
+        y_(y),
+        goal_(goal),
+        count_(static_cast<int>(shifts.size())),
+        r_("multi-shift residual", c, arithmetic_precision(goal.precision)),
+        p_("multi-shift directions", y, r_.span.precision),
+        ap_("multi-shift product", c, r_.span.precision),
+        in_(p_.span.every(count_,
+                          static_cast<int>(std::ranges::min_element(shifts) - shifts.begin()))),
+        out_(ap_.span) {
+    assign(r_.span, c);
+    for (int k = 0; k < count_; ++k) assign(p_.span.every(count_, k), c);
+    for (const double initial : norm2(c)) sources_.emplace_back(shifts, goal, initial);
+    if (goal.precision == Precision::fixed16) {
+      rough_p_.emplace("multi-shift direction in 16 bits", c, goal.precision);
+      rough_ap_.emplace("multi-shift product in 16 bits", c, goal.precision);
+      a.reserve(rough_p_->span);
+    }
+    a.reserve(r_.span);
+  }
+
+  std::vector<int> run() {
+    std::vector<int> iterations(y_.sources);
+    const Region region("plaqos::iterate_multi_shift_cg");
+    for (int done = 1; std::ranges::any_of(sources_, &Recurrence::is_active); ++done) {
+      const double worst = find_steps();
+      const Progress next = goal_.watcher.report(worst);
+      const bool turns_rough = rough_p_ && (is_rough() || worst < residual_for_16_bits);
+      for (int s = 0; s < std::ssize(sources_); ++s) {
+        ShiftedFields fields{y_.slice(s * count_, count_),
+                             p_.span.slice(s * count_, count_),
+                             r_.span.slice(s, 1),
+                             out_.slice(s, 1),
+                             {}};
+        if (turns_rough) fields.rough_p = rough_p_->span.slice(s, 1);
+        sources_[s].take_step(fields, done, next, std::span(iterations).subspan(s * count_));
+      }
+      if (!turns_rough) continue;
+      in_ = rough_p_->span;
+      out_ = rough_ap_->span;
+    }
+    return iterations;
+  }
+
+ private:
+  bool is_rough() const { return in_.precision == Precision::fixed16; }
+
+  /// Returns the worst residual that they will leave.
+  double find_steps() {
+    a_.apply(out_, in_, Dagger::no);
+    const std::vector<StepSums> sums = step_sums(in_, out_, r_.span);
+    double worst = 0;
+    for (std::size_t s = 0; s < sums.size(); ++s) {
+      if (!sources_[s].is_active()) continue;
+      sources_[s].find_step(sums[s]);
+      worst = std::max(worst, sources_[s].residual());
+    }
+    return worst;
+  }
+
+  const LinearOperator& a_;
+  const FieldSpan y_;
+  const ShiftedGoal& goal_;
+  const int count_;  ///< of shifts
+  const FieldStorage r_, p_, ap_;
+  std::optional<FieldStorage> rough_p_, rough_ap_;
+  FieldSpan in_,
+      out_;  ///< of the operator: the directions of the lightest systems, and their image
+  std::vector<Recurrence> sources_;
 };
 
 }  // namespace

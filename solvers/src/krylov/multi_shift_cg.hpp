@@ -8,20 +8,21 @@
 namespace plaqos::detail {
 
 struct ShiftedGoal {
-  /// For the iterated residual of each system, relative to |c|.
-  double residual;
+  /// For the iterated residual of each shift, relative to |c|.
+  std::span<const double> residuals;
   int max_iterations;
   /// The lowest in which the operator is applied.
   Precision precision;
-  /// The iteration ends once fewer systems than this are short of their residual.
+  /// A source is done once fewer of its systems than this are short of their residual.
   int fewest_systems;
-  /// It hears of the residual of the lightest system.
+  /// It hears of the worst residual of the lightest systems.
   Watcher& watcher;
 };
 
 /// Conjugate gradients on (A + shift) y = c in one Krylov space, for shifts of which the least is
-/// 0. c is one source. y is double precision and zero at first, with a source for each shift.
-/// Returns each shift's iterations. No true residual is computed: the caller checks and refines.
+/// 0. The sources of c advance together. y is double precision and zero at first, as
+/// [source][shift]. Returns the iterations of each. No true residual is computed: the caller checks
+/// and refines.
 std::vector<int> multi_shift_cg(const LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
                                 std::span<const double> shifts, const ShiftedGoal& goal);
 

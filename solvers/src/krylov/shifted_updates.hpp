@@ -3,6 +3,7 @@
 #include <optional>
 #include <plaqos/fields/detail/field_span.hpp>
 #include <span>
+#include <vector>
 
 // The two passes over memory that an iteration of multi-shift CG makes, beside the operator's.
 
@@ -13,7 +14,7 @@ struct StepSums {
   double p_ap, r_ap, ap_ap, r_r;
 };
 
-StepSums step_sums(const FieldSpan& p, const FieldSpan& ap, const FieldSpan& r);
+std::vector<StepSums> step_sums(const FieldSpan& p, const FieldSpan& ap, const FieldSpan& r);
 
 /// On source `system` of y and p: y += along_p p + along_r r with the old r, and then
 /// p = zeta r + beta p with the new one. If along_p is 0, y is not touched.
@@ -22,6 +23,7 @@ struct ShiftedStep {
   double along_p, along_r, beta, zeta;
 };
 
+/// Those of one source.
 struct ShiftedFields {
   FieldSpan y;     ///< double precision
   FieldSpan p, r;  ///< both double or both single precision

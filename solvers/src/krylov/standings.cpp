@@ -60,6 +60,12 @@ bool Standings::record_update(int source, double true_residual) {
   return drifted;
 }
 
+void Standings::record_jump(int source, double true_residual) {
+  Standing& state = states_[source];
+  state.residual = state.peak = state.best = true_residual;
+  stop_if_done(state);
+}
+
 void Standings::stop_if_hopeless(int source, int patience) {
   Standing& state = states_[source];
   if (state.residual < state.halved_to / 4) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/portable.hpp>
 #include <plaqos/solvers/detail/krylov.hpp>
@@ -18,7 +19,8 @@ struct Standing {
   double peak = 0;  ///< since the last reliable update
   double best = 0;  ///< of the true ones
   int stalls = 0;
-  double halved_to = 0;  ///< the residual when it was last halved
+  int update_at = INT_MAX;  ///< the iteration at which one is due in any case
+  double halved_to = 0;     ///< the residual when it was last halved
   int halved_at = 0;
 
   /// The residual at which a reliable update is due.
@@ -28,7 +30,7 @@ struct Standing {
   PLAQOS_INLINE bool record_iteration(double new_residual) {
     residual = new_residual;
     peak = std::max(peak, residual);
-    return ++iterations >= max_iterations || !(residual > next_mark());
+    return ++iterations >= std::min(max_iterations, update_at) || !(residual > next_mark());
   }
 
   PLAQOS_INLINE void stop(StopReason why) {
@@ -59,6 +61,9 @@ class Standings {
   /// Takes in a reliable update, and stops the source if it is done. True if the iterated residual
   /// had drifted so far from the true one that the search should start afresh.
   bool record_update(int source, double true_residual);
+
+  /// Takes in a change of the solution that no iteration made.
+  void record_jump(int source, double true_residual);
 
   /// Stops a source that has not halved its residual in `patience` iterations, and in as many again
   /// as it had needed until then.

@@ -53,14 +53,20 @@ class FinestCycle final : public LinearOperator {
 
 }  // namespace
 
-Hierarchy::Hierarchy(std::shared_ptr<const WilsonDirac> dirac, const MultigridOptions& options)
+Hierarchy::Hierarchy(std::shared_ptr<const WilsonDirac> dirac, const MultigridOptions& options,
+                     const std::function<void(const FieldSpan&)>& fill)
     : dirac_(std::move(dirac)),
       options_(plan_multigrid(dirac_->lattice().state(), options)),
       links_options_(dirac_->options()),
       levels_(options_.levels) {
   set_operator(0, std::make_shared<WilsonLevel>(*dirac_));
   TestVectors vectors(levels_[0].op->shape(), options_.coarsenings[0].test_vectors);
-  adapt(0, vectors);
+  if (!fill) {
+    adapt(0, vectors);
+    return;
+  }
+  fill(vectors.span());
+  descend(0, vectors);
 }
 
 Hierarchy::Hierarchy(const Hierarchy& other, std::shared_ptr<const WilsonDirac> dirac)
@@ -68,7 +74,8 @@ Hierarchy::Hierarchy(const Hierarchy& other, std::shared_ptr<const WilsonDirac> 
       options_(other.options_),
       links_options_(options_.coarse_form == CoarseForm::plain ? other.links_options_
                                                                : dirac_->options()),
-      levels_(other.levels_) {
+      levels_(other.levels_),
+      restricted_(other.restricted_) {
   set_operator(0, std::make_shared<WilsonLevel>(*dirac_));
   for (int depth = 0; depth + 1 < options_.levels; ++depth) {
     if (options_.coarse_form == CoarseForm::preconditioned) build_coarse_links(depth);
@@ -111,24 +118,45 @@ void Hierarchy::attach_coarse_operator(int depth) {
 }
 
 void Hierarchy::adapt(int depth, TestVectors& vectors) {
-  Level& level = levels_[depth];
-  const Coarsening& step = options_.coarsenings[depth];
-  level.transfer = std::make_shared<Transfer>(level.op->shape(), step.block, step.test_vectors);
-  vectors.relax(level);
+  vectors.relax(levels_[depth]);
   // A coarse level starts from the improved vectors of the one above, and so needs one round.
   const int rounds =
       depth == 0 ? *options_.setup_iterations : std::min(*options_.setup_iterations, 1);
   for (int round = 0; round <= rounds; ++round) {
     if (round > 0) vectors.improve(levels().subspan(depth), options_);
-    level.transfer->set_test_vectors(vectors.span());
-    build_coarse_links(depth);
-    attach_coarse_operator(depth);
-    if (depth + 2 < options_.levels) {
-      TestVectors coarse(level.transfer->coarse(), options_.coarsenings[depth + 1].test_vectors);
-      coarse.inherit(vectors, *level.transfer);
-      adapt(depth + 1, coarse);
-    }
+    descend(depth, vectors);
   }
+}
+
+void Hierarchy::descend(int depth, const TestVectors& vectors) {
+  Level& level = levels_[depth];
+  const Coarsening& step = options_.coarsenings[depth];
+  if (!level.transfer) {
+    level.transfer = std::make_shared<Transfer>(level.op->shape(), step.block, step.test_vectors);
+  }
+  level.transfer->set_test_vectors(vectors.span());
+  build_coarse_links(depth);
+  attach_coarse_operator(depth);
+  if (depth + 2 < options_.levels) {
+    TestVectors coarse(level.transfer->coarse(), options_.coarsenings[depth + 1].test_vectors);
+    coarse.inherit(vectors, *level.transfer);
+    adapt(depth + 1, coarse);
+  }
+  if (depth > 0) return;
+  restricted_ = level.transfer->coarse().make_field("restricted test vectors", step.test_vectors);
+  for_each_batch(step.test_vectors, [&](int first, int count) {
+    level.transfer->restrict(restricted_->span.slice(first, count),
+                             vectors.span().slice(first, count));
+  });
+}
+
+FieldStorage Hierarchy::test_vectors() const {
+  const FieldSpan& coarse = restricted_.value().span;
+  FieldStorage fine = levels_[0].op->shape().make_field("test vectors", coarse.sources);
+  for_each_batch(coarse.sources, [&](int first, int count) {
+    levels_[0].transfer->prolong(fine.span.slice(first, count), coarse.slice(first, count));
+  });
+  return fine;
 }
 
 }  // namespace plaqos::detail

@@ -9,8 +9,9 @@ class TestVectors;
 /// The levels of multigrid for one operator.
 class Hierarchy final : public SetUp {
  public:
-  /// The adaptive set-up.
-  Hierarchy(std::shared_ptr<const WilsonDirac> dirac, const MultigridOptions& options);
+  /// The adaptive set-up or, if there is a `fill`, one from the test vectors that it writes.
+  Hierarchy(std::shared_ptr<const WilsonDirac> dirac, const MultigridOptions& options,
+            const std::function<void(const FieldSpan&)>& fill = {});
 
   /// The transfers of `other` for `dirac`, which differs from its operator in the masses only.
   Hierarchy(const Hierarchy& other, std::shared_ptr<const WilsonDirac> dirac);
@@ -19,6 +20,9 @@ class Hierarchy final : public SetUp {
 
   const MultigridOptions& options() const { return options_; }
   std::span<const Level> levels() const { return levels_; }
+
+  /// Those of the finest level, from which all the rest follows.
+  FieldStorage test_vectors() const;
 
   std::unique_ptr<LinearOperator> make_inverse(const FieldSpan& model) const override;
 
@@ -29,11 +33,15 @@ class Hierarchy final : public SetUp {
   void attach_coarse_operator(int depth);
   /// Builds the levels below `depth`, improving `vectors` on the way.
   void adapt(int depth, TestVectors& vectors);
+  /// The same from `vectors` as they are.
+  void descend(int depth, const TestVectors& vectors);
 
   std::shared_ptr<const WilsonDirac> dirac_;
   MultigridOptions options_;
   WilsonOptions links_options_;  ///< of the operator from which the coarse links were built
   std::vector<Level> levels_;
+  /// P† times the finest test vectors. They lie in the range of P, so this small field holds them.
+  std::optional<FieldStorage> restricted_;
 };
 
 }  // namespace plaqos::detail

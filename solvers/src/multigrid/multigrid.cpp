@@ -1,6 +1,8 @@
 #include <plaqos/core/detail/require.hpp>
 
 #include "hierarchy.hpp"
+#include "saved_options.hpp"
+#include "saved_origin.hpp"
 
 namespace plaqos {
 
@@ -25,6 +27,7 @@ std::shared_ptr<const WilsonDirac> wilson_of(const DiracOperator& dirac) {
 template <class... Arguments>
 Aids with_set_up(const DiracOperator& dirac, const Arguments&... arguments) {
   Aids aids = dirac.aids();
+  aids.deflation.reset();
   aids.set_up =
       dirac.lattice().state().comm.guard([&] { return std::make_shared<Hierarchy>(arguments...); });
   return aids;
@@ -47,6 +50,38 @@ Multigrid Multigrid::with(double WilsonOptions::*mass, double value) const {
   changed.*mass = value;
   const auto dirac = std::make_shared<const WilsonDirac>(old.dirac(), changed);
   return Multigrid(dirac, with_set_up(*this, old, dirac));
+}
+
+void write_multigrid(Destination& destination, const Multigrid& multigrid) {
+  const Hierarchy& hierarchy = hierarchy_of(multigrid);
+  const FieldStorage vectors = hierarchy.test_vectors();
+  VectorFileHead head = head_for("multigrid set-up", hierarchy.dirac().origin());
+  head.settings["kappa_and_mu"] = {hierarchy.dirac().options().kappa,
+                                   hierarchy.dirac().options().mu};
+  head.settings["multigrid"] = as_numbers(hierarchy.options());
+  head.shape = {FermionKind::wilson, vectors.span.sources, Sites::all, Precision::float32};
+  write_vector_file(destination, multigrid.lattice(), head, vectors.span);
+}
+
+void write_multigrid(const std::string& path, const Multigrid& multigrid) {
+  Destination destination = replacing(path, multigrid.lattice());
+  write_multigrid(destination, multigrid);
+}
+
+Multigrid read_multigrid(const std::string& path, const DiracOperator& dirac) {
+  const std::shared_ptr<const WilsonDirac> wilson = wilson_of(dirac);
+  Aids aids;
+  const auto load = [&](const VectorFileHead& head, const ReadVectors& read) {
+    require_made_for(head, wilson->origin());
+    const MultigridOptions options =
+        saved_options(dirac.lattice().state(), setting(head, "multigrid"));
+    require(head.shape == FieldShape{FermionKind::wilson, options.coarsenings[0].test_vectors,
+                                     Sites::all, Precision::float32},
+            "its vectors are not those of its options");
+    aids = with_set_up(dirac, wilson, options, read);
+  };
+  read_vector_file(path, dirac.lattice(), "multigrid set-up", load);
+  return {wilson, aids};
 }
 
 }  // namespace plaqos

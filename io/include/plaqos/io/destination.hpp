@@ -8,9 +8,15 @@
 
 namespace plaqos {
 
+class Destination;
+class Lattice;
+
 namespace detail {
 class DestinationState;
-}
+
+/// That of a write that is given only a path.
+Destination replacing(const std::string& path, const Lattice& lattice);
+}  // namespace detail
 
 /// What a write does about a file that has its name already.
 enum class OnExisting { refuse, replace };

@@ -6,16 +6,18 @@ namespace plaqos {
 
 namespace detail {
 
+class Deflation;
 class Dirac;
 class LinearOperator;
 class SetUp;
 
-/// What an operator brings to a solve. Either may be null.
+/// What an operator brings to a solve. Each may be null.
 struct Aids {
   /// The caller's: about M⁻¹, or with one parity the inverse of the Schur form on that.
   std::shared_ptr<const LinearOperator> preconditioner{};
   Sites preconditioned_sites = Sites::all;
   std::shared_ptr<const SetUp> set_up{};
+  std::shared_ptr<const Deflation> deflation{};
 };
 
 }  // namespace detail

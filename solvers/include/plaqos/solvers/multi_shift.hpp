@@ -10,10 +10,14 @@ struct MultiShiftOptions {
   /// For each shift: the iterations that it shares with the others, and those that refine it.
   int max_iterations = 50'000;
   SolvePrecision precision = SolvePrecision::automatic;
-  /// As in `SolveOptions`. The count runs on from the shared iterations of a source through those
+  /// As in `SolveOptions`. The count runs on from the shared iterations of a batch through those
   /// that refine its shifts, and the residual is that of the lightest shift being worked on.
   std::function<Progress(int iterations, double residual)> progress{};
   Accuracy accuracy = Accuracy::every_slice;
+  /// If not empty, one for each shift, in place of `tolerance`.
+  std::vector<double> tolerances{};
+  /// As in `SolveOptions`.
+  std::optional<double> most_bytes{};
 };
 
 /// Solves (A + shift) x = b for all shifts at once. With B the operator, or for a source on one

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plaqos/io/destination.hpp>
 #include <plaqos/operators/wilson/operators.hpp>
 #include <vector>
 
@@ -50,10 +51,22 @@ class Multigrid : public DiracOperator {
   Multigrid with_mu(double mu) const;
 
  private:
+  friend Multigrid read_multigrid(const std::string& path, const DiracOperator& dirac);
+
   Multigrid(std::shared_ptr<const detail::Dirac> dirac, detail::Aids its_aids)
       : DiracOperator(std::move(dirac), std::move(its_aids)) {}
 
   Multigrid with(double WilsonOptions::*mass, double value) const;
 };
+
+/// Saves the options and the finest test vectors in a LIME file that any rank grid reads. An old
+/// file stays whole until the new one is complete.
+void write_multigrid(const std::string& path, const Multigrid& multigrid);
+void write_multigrid(Destination& destination, const Multigrid& multigrid);
+
+/// Builds the coarse levels for `dirac` from saved test vectors, with the default blocks if the
+/// saved ones do not fit this rank grid. Throws if the file is damaged, or if its operator differs
+/// in more than kappa and mu.
+[[nodiscard]] Multigrid read_multigrid(const std::string& path, const DiracOperator& dirac);
 
 }  // namespace plaqos

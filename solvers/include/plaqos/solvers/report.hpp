@@ -7,15 +7,19 @@ namespace plaqos {
 
 /// Every Krylov method takes every operator.
 enum class Solver {
-  /// Multigrid for a `Multigrid`. BiCGStab for other Wilson operators without a twist, and CG if it
-  /// fails. For the caller's own operators, what custom_operator.hpp says. Else CG.
+  /// What a `Multigrid` or a `Deflated` is set up for. For the caller's own operators, what
+  /// custom_operator.hpp says. Others start with CG, or with BiCGStab if Wilson without a twist,
+  /// and turn to deflation or multigrid once counts show that its set-up will pay, and it fits.
   automatic,
   cg,        ///< on the normal equations, unless the even-odd form is positive already
   bicgstab,  ///< seldom converges at a light twisted mass
   gcr,       ///< restarted every ten iterations
   /// For Wilson operators on one flavour; it counts outer iterations. Unless the operator is a
   /// `Multigrid`, each call does the default set-up.
-  multigrid
+  multigrid,
+  /// CG without the lowest modes. Unless the operator is a `Deflated`, each call finds as many as
+  /// suit its sources.
+  deflated
 };
 
 enum class StopReason {
@@ -51,10 +55,16 @@ struct SolveReport {
   int iterations = 0;
   double true_residual = 0;
   double seconds = 0;
-  std::vector<SourceReport> sources;
+  std::vector<SourceReport> sources{};
   double slice_residual = 0;
   /// The method that ran last.
   Solver solver = Solver::automatic;
+  /// The modes that it deflated.
+  int modes = 0;
+  /// The part of `seconds` that went into a set-up of this call's own.
+  double setup_seconds = 0;
+  /// The most sources that were solved together.
+  int batch = 0;
 };
 
 }  // namespace plaqos

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <plaqos/operators/dirac_operator.hpp>
 #include <plaqos/solvers/report.hpp>
 
@@ -30,13 +31,16 @@ struct SolveOptions {
   SolvePrecision precision = SolvePrecision::automatic;
   /// Called on each rank after each iteration, with the iterations so far and an estimate of the
   /// worst relative residual, which rises again when far time slices are taken up. Sources are
-  /// solved twelve at a time, and each batch counts from 0. If any rank answers `stop`, the solve
-  /// returns what it has reached. With a callback the host waits for the GPU in every iteration,
-  /// which slows a small lattice; the result is the same.
+  /// solved up to twelve at a time, and each batch counts from 0. If any rank answers `stop`, the
+  /// solve returns what it has reached. With a callback the host waits for the GPU in every
+  /// iteration, which slows a small lattice; the result is the same.
   std::function<Progress(int iterations, double residual)> progress{};
   Accuracy accuracy = Accuracy::every_slice;
   /// Calls `progress` only after every so many iterations, which spares most of its waits.
   int progress_every = 1;
+  /// The most device memory to take on each rank for work space and set-ups. What is free there is
+  /// a limit too. Batches shrink to fit.
+  std::optional<double> most_bytes{};
 };
 
 struct SolveResult {
@@ -52,5 +56,13 @@ struct SolveResult {
 /// The same, starting from `guess`.
 [[nodiscard]] SolveResult solve(const DiracOperator& dirac, const FermionField& source,
                                 const FermionField& guess, const SolveOptions& options = {});
+
+/// Solves with a staggered operator, or a `Deflated` one, at each of `masses` in place of its own.
+/// The solution and the report hold an entry for each source and mass, with the mass running
+/// fastest. `Solver::cg` is multi-shift CG here, and `automatic` is that or deflation, whichever
+/// counts show to be cheaper.
+[[nodiscard]] SolveResult solve_masses(const DiracOperator& dirac, const FermionField& source,
+                                       const std::vector<double>& masses,
+                                       const SolveOptions& options = {});
 
 }  // namespace plaqos

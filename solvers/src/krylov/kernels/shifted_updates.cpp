@@ -81,8 +81,8 @@ void take_steps_in(const ShiftedFields& fields, double alpha, std::span<const Sh
 
 }  // namespace
 
-StepSums step_sums(const FieldSpan& p, const FieldSpan& ap, const FieldSpan& r) {
-  return reduce_vectors<StepSums>("plaqos::shifted_sums", r, StepTerms{p, ap, r})[0];
+std::vector<StepSums> step_sums(const FieldSpan& p, const FieldSpan& ap, const FieldSpan& r) {
+  return reduce_vectors<StepSums>("plaqos::shifted_sums", r, StepTerms{p, ap, r});
 }
 
 void take_steps(const ShiftedFields& fields, double alpha, std::span<const ShiftedStep> steps) {

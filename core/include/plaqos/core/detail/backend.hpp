@@ -42,6 +42,14 @@ std::string backend_name();
 /// The size of the last cache in front of device memory.
 std::size_t cache_bytes(const Queue& queue);
 
+struct FreeMemory {
+  std::size_t bytes;
+  std::string pool;  ///< the same for processes that draw on the same memory
+};
+
+/// Of the memory that kernels work in.
+FreeMemory free_memory(const Queue& queue);
+
 /// Shows Kokkos's tools a named stretch of work, for as long as it lives.
 class Region {
  public:

@@ -16,4 +16,9 @@ Coefficients gram(const FieldSpan& x, const FieldSpan& y);
 void add_combinations(const FieldSpan& y, const FieldSpan& x,
                       std::span<const std::complex<double>> a);
 
+/// With X the sources of all `parts` in turn, replaces its first `columns` by X A. The parts have
+/// one precision, single or double. The work space is that of two batches.
+void combine_in_place(std::span<const FieldSpan> parts, std::span<const std::complex<double>> a,
+                      int columns);
+
 }  // namespace plaqos::detail

@@ -54,6 +54,8 @@ struct FieldSpan : FieldLayout {
 
   FieldSpan on(Sites part) const;
   FieldSpan slice(int first_source, int count) const;
+  /// Every `step`-th source, from `first_source` on.
+  FieldSpan every(int step, int first_source) const;
   /// The first sources of a work field of one parity, standing for the sources and sites of
   /// `model`.
   FieldSpan standing_for(const FieldSpan& model) const;

@@ -58,6 +58,10 @@ MatrixExtremes require_finite(const MatrixField& field, const char* what);
 /// Tells apart two fields of four links in double precision. It is the same on every rank grid.
 std::uint64_t fingerprint(const MatrixField& links);
 
+/// Sums of the same links with fixed, irregular weights. They are about 1 and, unlike a
+/// fingerprint, change by no more than the links' numbers do when those are rounded.
+std::array<double, 2> signature(const MatrixField& links);
+
 /// out = in, on fields of four links. `in` is double precision.
 void copy_links(const MatrixField& out, const MatrixField& in);
 

@@ -13,4 +13,7 @@ std::vector<double> slice_norms(const FieldSpan& x);
 /// Multiplies each slice by its factor.
 void scale_slices(const FieldSpan& x, const std::vector<double>& factors);
 
+/// Zeroes the first slice and the last.
+void zero_end_slices(const FieldSpan& x);
+
 }  // namespace plaqos::detail

@@ -5,6 +5,7 @@
 #include <plaqos/core/error.hpp>
 #include <plaqos/fields/fermion_field.hpp>
 #include <plaqos/operators/detail/linear_operator.hpp>
+#include <plaqos/operators/detail/origin.hpp>
 
 namespace plaqos::detail {
 
@@ -48,6 +49,7 @@ class Dirac : public LinearOperator {
  public:
   virtual const Lattice& lattice() const = 0;
   virtual FermionKind kind() const = 0;
+  virtual Origin origin() const = 0;
   /// True if quarks vanish on the first and the last time slice, which M joins to no other.
   virtual bool has_empty_end_slices() const { return false; }
 

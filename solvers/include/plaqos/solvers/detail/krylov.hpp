@@ -16,6 +16,9 @@ struct KrylovSystem {
   FieldSpan y, c;
   /// Approximates A⁻¹, in the goal's precision. Null if there is none.
   const LinearOperator* preconditioner = nullptr;
+  /// For CG on a positive A: its inverse on some low modes, and what a digit should take without.
+  const LinearOperator* low_modes = nullptr;
+  double iterations_per_digit = 0;
 };
 
 struct KrylovGoal {

@@ -26,6 +26,7 @@ struct HisqOrigin {
 struct StaggeredLinks {
   HopLinks one_link;
   std::optional<HopLinks> three_link;
+  Origin origin;
   std::optional<HisqOrigin> hisq{};
 
   void hop(const StaggeredHopCall& call) const;
@@ -40,6 +41,7 @@ class StaggeredDirac final : public Dirac {
 
   const Lattice& lattice() const override { return links_->one_link.lattice(); }
   FermionKind kind() const override { return FermionKind::staggered; }
+  Origin origin() const override { return links_->origin; }
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override;
   void reserve(const FieldSpan& model) const override;
   std::unique_ptr<ReducedSystem> schur_form(Sites parity) const override;

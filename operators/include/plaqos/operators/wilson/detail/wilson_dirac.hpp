@@ -51,6 +51,7 @@ class WilsonDirac final : public Dirac {
   FermionKind kind() const override {
     return options_.epsilon ? FermionKind::wilson_doublet : FermionKind::wilson;
   }
+  Origin origin() const override;
   bool has_empty_end_slices() const override { return options_.openqcd.has_value(); }
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override;
   void reserve(const FieldSpan& model) const override;
@@ -63,6 +64,7 @@ class WilsonDirac final : public Dirac {
  private:
   WilsonOptions options_;
   std::shared_ptr<const HopLinks> links_;
+  Origin::Trait links_trait_;
   SiteTerm site_term_;
 };
 

@@ -1,37 +1,16 @@
-// Each launch takes a few sources of Y, as many as fit the registers, and reads all of X once.
-
-#include <plaqos/fields/detail/block_products.hpp>
-#include <plaqos/fields/detail/each_vector.hpp>
+#include "block_tiles.hpp"
 
 namespace plaqos::detail {
 namespace {
 
-using SingleVectors = SiteVectors<Precision::float32, 1>;
-
-/// Calls `action.template operator()<Real, Vectors, Width>(first)` for each tile of y's sources.
-template <class Action>
-void for_each_tile(const FieldSpan& x, const FieldSpan& y, const Action& action) {
-  const auto run = [&]<class Real, class Vectors>() {
-    constexpr int wide = 48 / sizeof(Real);
-    int first = 0;
-    for (; y.sources - first > 2; first += wide)
-      action.template operator()<Real, Vectors, wide>(first);
-    for (; first < y.sources; ++first) action.template operator()<Real, Vectors, 1>(first);
-  };
-  // With no branch on the precision, a GPU can load ahead.
-  if (x.precision == Precision::float32 && y.precision == Precision::float32) {
-    return run.template operator()<float, SingleVectors>();
-  }
-  with_widest_real([&]<class Real>() { run.template operator()<Real, AnyVectors<Real>>(); }, x, y);
-}
-
 /// A warp takes one chunk of the sites and `Rows` sources of X. The warps of a team share the
 /// chunk, and so find Y in the cache.
-template <class Real, class Vectors, int Rows, int Width>
+template <class Real, class X, class Y, int Rows, int Width>
 struct GramChunks {
   static constexpr int run = 64 * warp_threads;  // records that are added before going to double
 
-  Vectors x, y;
+  X x;
+  Y y;
   int x_sources, y_sources;
   int row_tiles, records, chunks, chunk_length;
   Complex<double>* partial;  ///< [source of x][source of y][chunk]
@@ -94,7 +73,7 @@ struct GramPartials {
 };
 
 /// This rank's share of X† Y, for at most `Width` sources of Y.
-template <class Real, class Vectors, int Width>
+template <class Real, class X, class Y, int Width>
 Coefficients local_gram(const FieldSpan& x, const FieldSpan& y) {
   constexpr int rows = 16 / sizeof(Real), team = 128;
   constexpr int warps_to_fill_gpu = 1 << 14, most_chunks = 1 << 11;
@@ -108,83 +87,35 @@ Coefficients local_gram(const FieldSpan& x, const FieldSpan& y) {
   Buffer& partial = lattice.workspace<GramPartials>().buffer;
   lattice.grow(partial, "partial block products",
                products.size() * chunks * sizeof(Complex<double>));
-  launch_in_teams<team, 3>(lattice.queue, "plaqos::gram", chunks * row_tiles * warp_threads,
-                           GramChunks<Real, Vectors, rows, Width>{
-                               Vectors(x), Vectors(y), x.sources, y.sources, row_tiles, x.records(),
-                               chunks, chunk_length, partial.data<Complex<double>>()});
+  launch_in_teams<team, 3>(
+      lattice.queue, "plaqos::gram", chunks * row_tiles * warp_threads,
+      GramChunks<Real, X, Y, rows, Width>{X(x), Y(y), x.sources, y.sources, row_tiles, x.records(),
+                                          chunks, chunk_length, partial.data<Complex<double>>()});
   reduce_locally<Combine::sum, 2>(
       lattice, "plaqos::gram_chunks", chunks, ChunkTerms{partial.data<Complex<double>>(), chunks},
       {reinterpret_cast<double*>(products.data()), 2 * products.size()});
   return products;
 }
 
-/// One row of a tile of A, which moves in whole words.
-template <class Real, int Width>
-struct alignas(16) TileRow {
-  std::array<Complex<Real>, Width> numbers;
-};
-
-template <class Real, class Vectors, int Width>
-struct AddCombinations {
-  /// Sources of X whose loads are in flight together.
-  static constexpr int ahead = 32 / sizeof(Real);
-
-  AnyVectors<Real> y;
-  Vectors x;
-  const TileRow<Real, Width>* a;  ///< with rows of zeros up to a multiple of `ahead`
-  int x_sources, y_sources;
-
-  PLAQOS_INLINE void operator()(int i) const {
-    std::array<ColourVector<Real>, Width> sums{};
-    for (int first = 0; first < x_sources; first += ahead) {
-      std::array<ColourVector<Real>, ahead> v;
-      PLAQOS_UNROLL
-      for (int k = 0; k < ahead; ++k) v[k] = x.load(std::min(first + k, x_sources - 1), i);
-      PLAQOS_UNROLL
-      for (int k = 0; k < ahead; ++k) {
-        const TileRow<Real, Width> row = a[first + k];
-        PLAQOS_UNROLL
-        for (int j = 0; j < Width; ++j) sums[j] = multiply_add(row.numbers[j], v[k], sums[j]);
-      }
-    }
-    PLAQOS_UNROLL
-    for (int j = 0; j < Width; ++j) {
-      if (j < y_sources) y.store(j, i, y.load(j, i) + sums[j]);
-    }
-  }
-};
-
 }  // namespace
 
 Coefficients gram(const FieldSpan& x, const FieldSpan& y) {
   const std::size_t columns = y.sources;
   Coefficients products(x.sources * columns);
-  for_each_tile(x, y, [&]<class Real, class Vectors, int Width>(int first) {
-    const int count = std::min(Width, y.sources - first);
-    const Coefficients tile = local_gram<Real, Vectors, Width>(x, y.slice(first, count));
-    for (int row = 0; row < x.sources; ++row) {
-      std::copy_n(&tile[row * count], count, &products[row * columns + first]);
-    }
+  with_readers(x, y, [&]<class Real, class X, class Y>() {
+    for_each_width<Real>(y.sources, [&]<int Width>(int begin, int sources) {
+      for (int first = begin; first < begin + sources; first += Width) {
+        const int count = std::min(Width, begin + sources - first);
+        const Coefficients tile = local_gram<Real, X, Y, Width>(x, y.slice(first, count));
+        for (int row = 0; row < x.sources; ++row) {
+          std::copy_n(&tile[row * count], count, &products[row * columns + first]);
+        }
+      }
+    });
   });
   x.lattice->comm.combine(Combine::sum,
                           {reinterpret_cast<double*>(products.data()), 2 * products.size()});
   return products;
-}
-
-void add_combinations(const FieldSpan& y, const FieldSpan& x,
-                      std::span<const std::complex<double>> a) {
-  const std::size_t columns = y.sources;
-  for_each_tile(x, y, [&]<class Real, class Vectors, int Width>(int first) {
-    using Kernel = AddCombinations<Real, Vectors, Width>;
-    const int count = std::min(Width, y.sources - first);
-    std::vector<TileRow<Real, Width>> tile(x.sources + Kernel::ahead - 1);
-    for (int k = 0; k < x.sources * count; ++k) {
-      tile[k / count].numbers[k % count] = cast<Real>(a[k / count * columns + first + k % count]);
-    }
-    launch<128, 3>(
-        y.lattice->queue, "plaqos::add_combinations", y.records(),
-        Kernel{y.slice(first, count), Vectors(x), on_device(*y.lattice, tile), x.sources, count});
-  });
 }
 
 }  // namespace plaqos::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "standings.hpp"
+
+namespace plaqos::detail {
+
+/// When deflated CG takes the low modes out of a source's residual again. Rounding puts a little
+/// back, which matters once the rest has fallen far, or shows as a digit that takes too long.
+class ProjectionSchedule {
+ public:
+  explicit ProjectionSchedule(double iterations_per_digit)
+      : patience_(2 * iterations_per_digit + 10) {}
+
+  bool is_due(const Standing& now) const {
+    return now.iterations >= now.update_at ||
+           (now.residual < after_fall * projected_ && now.residual > worth_above * now.goal);
+  }
+
+  /// Poor modes make every digit late. Waiting ever longer leaves CG to deal with them.
+  void record_projection(const Standing& now) {
+    if (now.iterations >= now.update_at) patience_ *= 2;
+    projected_ = now.residual;
+  }
+
+  /// After each reliable update.
+  void set_deadline(Standing& now) const {
+    now.update_at = static_cast<int>(std::min(now.iterations + patience_, 1.0 * INT_MAX));
+  }
+
+ private:
+  // Of squared residuals.
+  static constexpr double after_fall = 4e-6, worth_above = 1e3;
+
+  double patience_;
+  double projected_ = 0;
+};
+
+}  // namespace plaqos::detail

@@ -1,0 +1,63 @@
+#include "dense.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <plaqos/core/detail/require.hpp>
+
+#define lapack_complex_float std::complex<float>
+#define lapack_complex_double std::complex<double>
+#include <lapacke.h>
+
+namespace plaqos::detail {
+namespace {
+
+template <class T>
+void share(const Communicator& comm, std::vector<T>& numbers) {
+  constexpr std::size_t piece = 1 << 24;
+  for (std::size_t first = 0; comm.size() > 1 && first < numbers.size(); first += piece) {
+    char* const start = reinterpret_cast<char*>(&numbers[first]);
+    std::string bytes(start, std::min(piece, numbers.size() - first) * sizeof(T));
+    comm.broadcast(bytes, 0);
+    std::ranges::copy(bytes, start);
+  }
+}
+
+void solve_on_first_rank(const Communicator& comm, const std::function<int()>& solve) {
+  comm.agree([&] {
+    const int status = comm.rank() == 0 ? solve() : 0;
+    require(status != LAPACK_WORK_MEMORY_ERROR && status != LAPACK_TRANSPOSE_MEMORY_ERROR,
+            "out of host memory in the eigensolver's dense problem");
+    require(status == 0, "the eigensolver met a NaN or an infinity from the operator");
+  });
+}
+
+}  // namespace
+
+Eigensystem eigensystem(const Communicator& comm, Coefficients matrix, int size) {
+  Eigensystem result{std::vector<double>(size), std::move(matrix)};
+  solve_on_first_rank(comm, [&] {
+    return LAPACKE_zheevd(LAPACK_ROW_MAJOR, 'V', 'U', size, result.vectors.data(), size,
+                          result.values.data());
+  });
+  share(comm, result.values);
+  share(comm, result.vectors);
+  return result;
+}
+
+Quadrature quadrature(const Communicator& comm, std::vector<double> diagonal,
+                      std::vector<double> beside) {
+  const int size = static_cast<int>(diagonal.size());
+  Quadrature rule{std::move(diagonal), std::vector<double>(size)};
+  solve_on_first_rank(comm, [&] {
+    std::vector<double> vectors(size * size);
+    const int status = LAPACKE_dstevd(LAPACK_COL_MAJOR, 'V', size, rule.nodes.data(), beside.data(),
+                                      vectors.data(), size);
+    for (int k = 0; k < size; ++k) rule.weights[k] = vectors[k * size] * vectors[k * size];
+    return status;
+  });
+  share(comm, rule.nodes);
+  share(comm, rule.weights);
+  return rule;
+}
+
+}  // namespace plaqos::detail

@@ -1,0 +1,100 @@
+// What a solve settles for itself: the method, the batch, and the way through several masses.
+
+#include <gtest/gtest.h>
+
+#include "support/wilson.hpp"
+
+namespace plaqos::test {
+namespace {
+
+TEST(AutomaticAlone, DeflatesWhenThatPaysAndRepeats) {
+  const Staggered dirac(hot_gauge(Lattice({6, 4, 4, 6})), {0.001});
+  const FermionField b = random_field(dirac.lattice(), 2, {.sources = 120, .sites = Sites::even});
+  const SolveResult many = solve(dirac, b);
+  EXPECT_TRUE(many.report.converged);
+  EXPECT_EQ(many.report.solver, Solver::deflated);
+  EXPECT_GT(many.report.modes, 0);
+  EXPECT_GT(many.report.setup_seconds, 0);
+
+  int heard = 0;
+  const auto progress = [&](int iterations, double /*residual*/) {
+    heard = std::max(heard, iterations);
+    return Progress::go_on;
+  };
+  EXPECT_EQ(gather(solve(dirac, b, {.progress = progress}).solution), gather(many.solution));
+  EXPECT_EQ(heard, many.report.iterations);
+
+  const SolveResult one = solve(dirac, sources_of(b, 0));
+  EXPECT_EQ(one.report.solver, Solver::cg);
+  EXPECT_EQ(gather(one.solution),
+            gather(solve(dirac, sources_of(b, 0), {.solver = Solver::cg}).solution));
+  EXPECT_LT(2 * many.report.iterations, one.report.iterations);
+  EXPECT_EQ(solve(dirac.with_mass(0.5), b).report.solver, Solver::cg);
+  EXPECT_EQ(solve(dirac, b, {.max_iterations = 40}).report.solver, Solver::cg);
+  EXPECT_EQ(solve(dirac, sources_of(b, 0, 24), {.most_bytes = 1e6}).report.solver, Solver::cg);
+}
+
+TEST(AutomaticAlone, TurnsToMultigridAtALightTwistedMass) {
+  const Wilson dirac(random_gauge(Lattice({8, 8, 8, 8}), 1, 0.3),
+                     {.kappa = 0.145, .csw = 1, .mu = 0.001});
+  const FermionField b = random_field(dirac.lattice(), 2, {dirac.kind(), 12});
+  const SolveReport report = solve(dirac, b).report;
+  EXPECT_TRUE(report.converged);
+  EXPECT_EQ(report.solver, Solver::multigrid);
+  EXPECT_GT(report.setup_seconds, 0);
+  EXPECT_EQ(solve(dirac.with_mu(2), sources_of(b, 0)).report.solver, Solver::cg);
+}
+
+TEST(Batches, ShrinkToTheMemoryAllowed) {
+  const Staggered dirac(hot_gauge(make_lattice()), {0.3});
+  const FermionField b = random_field(dirac.lattice(), 2, {.sources = 13});
+  const SolveResult whole = solve(dirac, b);
+  EXPECT_EQ(whole.report.batch, 12);
+  const std::string refusal = error_of([&] { (void)solve(dirac, b, {.most_bytes = 1}); });
+  const double each = 1e9 * std::stod(refusal.substr(refusal.find("one source needs ") + 17));
+  for (const auto& [room, batch] : {std::pair{1.1, 1}, {8.5, 6}}) {
+    const SolveResult small = solve(dirac, b, {.most_bytes = room * each});
+    EXPECT_EQ(small.report.batch, batch);
+    EXPECT_LT(difference(gather(small.solution), gather(whole.solution)), 1e-8);
+  }
+}
+
+void expect_masses(const DiracOperator& given, const Staggered& dirac, const FermionField& b,
+                   const std::vector<double>& masses, Solver asked, Solver ran) {
+  const SolveResult result = solve_masses(given, b, masses, {.solver = asked});
+  EXPECT_TRUE(result.report.converged);
+  EXPECT_EQ(result.report.solver, ran);
+  const int count = static_cast<int>(masses.size());
+  for (int k = 0; k < b.shape().sources * count; ++k) {
+    FermionField image(b.lattice()), source = image;
+    copy(source, sources_of(b, k / count));
+    dirac.with_mass(masses[k % count]).apply(image, sources_of(result.solution, k));
+    axpby(-1, source, 1, image);
+    EXPECT_LE(norm2(image)[0], 1.01e-20 * norm2(source)[0]) << k;
+  }
+}
+
+TEST(Masses, EachIsSolvedOnAnyGrid) {
+  const Staggered dirac(hot_gauge(make_lattice({4, 2, 2, 6})), {7});
+  expect_masses(dirac, dirac, random_field(dirac.lattice(), 2, {.sources = 2}), {0.5, -0.1, 0.1, 2},
+                Solver::automatic, Solver::cg);
+  EXPECT_ERROR(solve_masses(dirac, FermionField(dirac.lattice()), {}), "1 to 1024 masses");
+  EXPECT_ERROR(solve_masses(dirac, FermionField(dirac.lattice()), {NAN}), "finite");
+}
+
+TEST(MassesAlone, ByWhicheverIsCheaperOrAskedFor) {
+  const Staggered dirac(hot_gauge(Lattice({6, 4, 4, 6})), {});
+  const FermionField few = random_field(dirac.lattice(), 2, {.sources = 2, .sites = Sites::odd});
+  const std::vector<double> light{0.002, 0, 0.05};
+  expect_masses(dirac, dirac, few, light, Solver::automatic, Solver::cg);
+  expect_masses(dirac, dirac, few, light, Solver::deflated, Solver::deflated);
+  expect_masses(dirac, dirac, few, {0.2, 0.3}, Solver::gcr, Solver::gcr);
+  expect_masses(dirac, dirac, random_field(dirac.lattice(), 2, {.sources = 50}), {0.001, 0.002},
+                Solver::automatic, Solver::deflated);
+  const Deflated deflated(dirac, 48);
+  expect_masses(deflated, dirac, few, light, Solver::automatic, Solver::deflated);
+  expect_masses(deflated, dirac, few, {1, 1.1, 1.2, 1.3}, Solver::automatic, Solver::cg);
+}
+
+}  // namespace
+}  // namespace plaqos::test
