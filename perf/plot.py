@@ -34,6 +34,8 @@ QUDA = {
     "hisq_smear_level/double/16/1": 1300,
     "hisq_force/double/16/1": 33000,
 }
+# Seconds for so many sources of hisq_job_0.002: its best set-up and its solves.
+QUDA_JOB = {1: 3.8, 12: 7.32, 192: 23.9}
 
 
 def print_table(rows: dict[str, Row]) -> None:
@@ -74,6 +76,22 @@ def plot_multigrid(rows: dict[str, Row], path: Path) -> None:
     figure.savefig(path, dpi=90)
 
 
+def plot_jobs(rows: dict[str, Row], path: Path) -> None:
+    curves: dict[str, list[tuple[int, float]]] = {}
+    for name, row in rows.items():
+        if name.startswith("hisq_job_0.002/") and "/32/" in name:
+            _, solver, _, count = name.split("/")
+            seconds = row["us_per_source"] * int(count) / 1e6
+            curves.setdefault(solver, []).append((int(count), seconds))
+    figure, axes = plt.subplots(figsize=(6, 4), layout="constrained")
+    for solver, points in curves.items():
+        axes.loglog(*zip(*sorted(points)), "o-", label=solver)
+    axes.loglog(list(QUDA_JOB), list(QUDA_JOB.values()), "s--", color="#b3261e", label="QUDA")
+    axes.set(xlabel="sources, HISQ at mass 0.002", ylabel="seconds in all, set-up included")
+    axes.legend()
+    figure.savefig(path, dpi=90)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, nargs="+")
@@ -83,6 +101,7 @@ def main() -> None:
     print_table(rows)
     plot_against_quda(rows, arguments.folder / "against-quda.png")
     plot_multigrid(rows, arguments.folder / "multigrid.png")
+    plot_jobs(rows, arguments.folder / "sources.png")
 
 
 if __name__ == "__main__":

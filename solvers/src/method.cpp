@@ -70,7 +70,7 @@ double Method::work_fields() const {
   const Solver solver = choose(*system);
   const bool may_be_double = options_.precision == SolvePrecision::automatic && !aids_.set_up;
   const double low = may_be_double ? 1 : vector_bytes(arithmetic_precision(precision_)) / 48.0;
-  const int kept = solver == Solver::multigrid ? 28 : solver == Solver::gcr ? 25 : 9;
+  const int kept = solver == Solver::multigrid ? 36 : solver == Solver::gcr ? 25 : 9;
   // The caller's maps have an input and an output of their own, in two precisions.
   const double callers = aids_.preconditioner ? 4 : 0;
   return of_rounds + callers + (system->sites() == Sites::all ? 1 : 0.5) * (6 + kept * low);

@@ -64,7 +64,7 @@ TEST_F(EigenCommandAlone, WhatFourRanksSaveServesOneAndThree) {
     }
   };
   const Words solve{"propagator", "--precision", "double", "--save-setup", saved, "--overwrite"};
-  expect_same(hisq, run(solve + hisq + Words{"--modes", "20"}, 4), "deflated");
+  expect_same(hisq, run(solve + hisq + Words{"--modes", "60"}, 4), "deflated");
   expect_same(wilson,
               run(solve + wilson +
                       Words{"--solver", "multigrid", "--grid", "1,1,1,4", "--mg-blocks", "2,2,2,2",

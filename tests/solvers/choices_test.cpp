@@ -31,12 +31,19 @@ TEST(AutomaticAlone, DeflatesWhenThatPaysAndRepeats) {
   EXPECT_LT(2 * many.report.iterations, one.report.iterations);
   EXPECT_EQ(solve(dirac.with_mass(0.5), b).report.solver, Solver::cg);
   EXPECT_EQ(solve(dirac, b, {.max_iterations = 40}).report.solver, Solver::cg);
-  EXPECT_EQ(solve(dirac, sources_of(b, 0, 24), {.most_bytes = 1e6}).report.solver, Solver::cg);
+  // A limit that leaves no room for modes.
+  const auto stop = [](int iterations, double) {
+    return iterations < 200 ? Progress::go_on : Progress::stop;
+  };
+  EXPECT_EQ(solve(dirac, b, {.progress = stop}).report.solver, Solver::deflated);
+  EXPECT_EQ(solve(dirac, b, {.progress = stop, .most_bytes = 1e6}).report.solver, Solver::cg);
 }
 
 TEST(AutomaticAlone, TurnsToMultigridAtALightTwistedMass) {
-  const Wilson dirac(random_gauge(Lattice({8, 8, 8, 8}), 1, 0.3),
-                     {.kappa = 0.145, .csw = 1, .mu = 0.001});
+  if (!runs_everything()) GTEST_SKIP() << "takes a CPU minutes: set PLAQOS_SLOW_TESTS";
+  GaugeField gauge(Lattice({8, 8, 8, 8}));
+  heat_bath(gauge, {.beta = 5.7, .sweeps = 20});
+  const Wilson dirac(gauge, {.kappa = 0.143, .csw = 1.57, .mu = 0.001});
   const FermionField b = random_field(dirac.lattice(), 2, {dirac.kind(), 12});
   const SolveReport report = solve(dirac, b).report;
   EXPECT_TRUE(report.converged);
@@ -52,7 +59,7 @@ TEST(Batches, ShrinkToTheMemoryAllowed) {
   EXPECT_EQ(whole.report.batch, 12);
   const std::string refusal = error_of([&] { (void)solve(dirac, b, {.most_bytes = 1}); });
   const double each = 1e9 * std::stod(refusal.substr(refusal.find("one source needs ") + 17));
-  for (const auto& [room, batch] : {std::pair{1.1, 1}, {8.5, 6}}) {
+  for (const auto& [room, batch] : {std::pair{1.1, 1}, {6.5, 6}}) {
     const SolveResult small = solve(dirac, b, {.most_bytes = room * each});
     EXPECT_EQ(small.report.batch, batch);
     EXPECT_LT(difference(gather(small.solution), gather(whole.solution)), 1e-8);

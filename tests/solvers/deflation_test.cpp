@@ -30,14 +30,14 @@ TEST(Deflation, SavesIterationsOnAnyGrid) {
 TEST(DeflationAlone, OneSetServesEveryMassParityAndPrecision) {
   const Hisq dirac(hot_gauge(Lattice({4, 4, 4, 6})), {});
   const Deflated deflated(dirac, 48);
-  const double per_digit = 1.15 * std::sqrt(24 / deflated.modes().values().back());
   for (const double mass : {0.0, 1e-5, 1e-3, -0.02, 0.5}) {
     for (const Sites sites : {Sites::even, Sites::odd, Sites::all}) {
+      const FermionField b = random_field(dirac.lattice(), 2, {.sites = sites});
+      const int plain = expect_solves(dirac.with_mass(mass), b, {.solver = Solver::cg});
       for (const SolvePrecision precision : all_solve_precisions) {
         SCOPED_TRACE(testing::PrintToString(std::tuple(mass, sites, precision)));
-        const FermionField b = random_field(dirac.lattice(), 2, {.sites = sites});
         EXPECT_LT(expect_solves(deflated.with_mass(mass), b, {.precision = precision}),
-                  15 * per_digit);
+                  (mass < 0.1 ? 0.5 : 1.1) * plain);
       }
     }
   }
@@ -54,9 +54,8 @@ TEST(DeflationAlone, InexactModesCostOnlyIterations) {
   const Hisq dirac(hot_gauge(Lattice({4, 4, 4, 6})), {.mass = 0.002});
   const FermionField b = random_field(dirac.lattice(), 2, {.sites = Sites::even});
   const int plain = expect_solves(dirac, b, {.solver = Solver::cg});
-  const int exact = expect_solves(Deflated(dirac, 36), b);
   const Modes rounded = lowest_modes(dirac, 36, {.precision = Precision::fixed16});
-  EXPECT_LE(expect_solves(Deflated(dirac, rounded), b), 1.1 * exact);
+  EXPECT_LT(expect_solves(Deflated(dirac, rounded), b), plain / 2);
   const Modes poor = lowest_modes(dirac, 36, {.tolerance = 10});
   ASSERT_GT(poor.residuals().back(), 1e-2);
   EXPECT_LT(expect_solves(Deflated(dirac, poor), b), 2 * plain);

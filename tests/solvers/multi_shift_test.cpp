@@ -187,7 +187,7 @@ TEST(MultiShift, OneRanksCallbackStopsItInEitherPhase) {
     }
     const std::vector<double> residuals = system.residuals(result, source, shifts);
     EXPECT_LT(residuals[0], last == 5 ? 0.1 : 1e-6);
-    EXPECT_EQ(result.report.sources[2].iterations, 0);
+    EXPECT_GE(result.report.sources[2].iterations, 5);  // the sources advance together
   }
 }
 

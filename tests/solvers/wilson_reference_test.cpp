@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <numeric>
-#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
 
 #include "support/command.hpp"
@@ -45,11 +44,6 @@ std::vector<Case> wilson_cases() {
   }
   EXPECT_GE(cases.size(), 12U);
   return cases;
-}
-
-// Every case in every precision takes a CPU a quarter of an hour.
-bool runs_everything() {
-  return detail::has_device_memory() || std::getenv("PLAQOS_SLOW_TESTS") != nullptr;
 }
 
 void expect_reproduced(const Case& expected, const Record& actual) {

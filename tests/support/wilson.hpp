@@ -1,5 +1,7 @@
 #pragma once
 
+#include <plaqos/core/detail/backend.hpp>
+
 #include "oracle/wilson.hpp"
 #include "support/support.hpp"
 
@@ -22,6 +24,11 @@ WilsonOptions with(WilsonOptions options, T WilsonOptions::*option, std::type_id
 
 inline oracle::WilsonParameters parameters_of(const WilsonOptions& options) {
   return {options.kappa, options.csw, options.mu, options.epsilon, options.boundary};
+}
+
+/// Some tests of Wilson quarks take a CPU a quarter of an hour.
+inline bool runs_everything() {
+  return detail::has_device_memory() || std::getenv("PLAQOS_SLOW_TESTS") != nullptr;
 }
 
 /// For the messages of failed tests.

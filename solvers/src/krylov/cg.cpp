@@ -166,8 +166,8 @@ class ConjugateGradient {
     for (int slot = 0; slot < width(); ++slot) {
       if (!is_active(slot)) continue;
       const int source = slots_[slot].source;
+      schedules_[source].record_projection(standings_.states()[source], truth[slot].norm2);
       standings_.record_jump(source, truth[slot].norm2);
-      schedules_[source].record_projection(standings_.states()[source]);
     }
     return truth;
   }

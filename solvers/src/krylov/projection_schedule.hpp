@@ -9,7 +9,7 @@ namespace plaqos::detail {
 class ProjectionSchedule {
  public:
   explicit ProjectionSchedule(double iterations_per_digit)
-      : patience_(2 * iterations_per_digit + 10) {}
+      : patience_(1.25 * iterations_per_digit + 3) {}
 
   bool is_due(const Standing& now) const {
     return now.iterations >= now.update_at ||
@@ -17,9 +17,10 @@ class ProjectionSchedule {
   }
 
   /// Poor modes make every digit late. Waiting ever longer leaves CG to deal with them.
-  void record_projection(const Standing& now) {
-    if (now.iterations >= now.update_at) patience_ *= 2;
-    projected_ = now.residual;
+  void record_projection(const Standing& before, double residual) {
+    if (before.iterations >= before.update_at)
+      patience_ *= residual < before.residual / 2 ? 1.1 : 2;
+    projected_ = residual;
   }
 
   /// After each reliable update.

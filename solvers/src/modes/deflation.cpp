@@ -82,6 +82,11 @@ void Deflation::diagonalise() {
 }
 
 std::unique_ptr<ReducedSystem> Deflation::system() const {
+  // The modes serve the even sites best. That is worth a round that makes up for dividing by m.
+  constexpr double lightest_for_even = 1e-7;
+  if (staggered_ != nullptr && std::abs(staggered_->mass()) >= lightest_for_even) {
+    return staggered_->schur_form(Sites::even);
+  }
   return positive_system(*dirac_, form_of(modes_), std::max(values_.back(), 1e-12));
 }
 

@@ -41,7 +41,7 @@ class Search {
         options_(options),
         bytes_(usable_bytes(problem.lattice().state(), options.most_bytes)),
         density_(problem),
-        tolerance_(options.tolerance.value_or(usual_tolerance * density_.top())) {}
+        tolerance_(options.tolerance.value_or(std::max(usual_tolerance * density_.top(), 1e-30))) {}
 
   ModeSet run() {
     const Precision needed =
