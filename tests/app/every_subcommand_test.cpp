@@ -36,6 +36,7 @@ TEST_F(EverySubcommandAlone, ReplacesAFileOnlyWithOverwrite) {
        {Words{"convert", in, out},
         {"generate", "--dims", "2,2,2,2", "--sweeps", "1", "-o", out},
         {"propagator", "--gauge", in, "--mass", "1", "-o", out},
+        {"eigen", "--gauge", in, "--modes", "2", "-o", out},
         {"force", "--gauge", in, "--vectors", vectors, "--residues", "1", "-o", out}}) {
     put_file(out, "old");
     expect_refusal(words, "it exists already; to replace it, give --overwrite");
