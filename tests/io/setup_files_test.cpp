@@ -33,10 +33,16 @@ TEST(SetupFiles, ModesReturnWholeOnAnyGrid) {
   };
   EXPECT_EQ(iterations({dirac_alone, read}), iterations({dirac, modes}));
 
-  // One rank writes the same bytes, and all read them.
+  // One rank writes the same vectors. The head has a sum over the links, which each grid rounds
+  // in its own way.
   const std::string own = folder.path("rank" + std::to_string(rank()));
   write_modes(own, read);
-  EXPECT_TRUE(read_bytes(own) == read_bytes(folder.path("modes")));
+  const auto data_of = [](const std::string& path) {
+    const std::string bytes = read_bytes(path);
+    const std::size_t start = bytes.find("plaqos-vector-data");
+    return bytes.substr(start, bytes.find("<head>", start) - start);
+  };
+  EXPECT_TRUE(data_of(own) == data_of(folder.path("modes")));
   EXPECT_EQ(gather(read_modes(folder.path("modes"), dirac).vectors()), gather(modes.vectors()));
 }
 

@@ -16,10 +16,11 @@ class ProjectionSchedule {
            (now.residual < after_fall * projected_ && now.residual > worth_above * now.goal);
   }
 
-  /// Poor modes make every digit late. Waiting ever longer leaves CG to deal with them.
+  /// With poor modes, little is gained from one projection to the next. Waiting ever longer leaves
+  /// CG to deal with them.
   void record_projection(const Standing& before, double residual) {
     if (before.iterations >= before.update_at)
-      patience_ *= residual < before.residual / 2 ? 1.1 : 2;
+      patience_ *= residual < good_fall * projected_ ? 1.1 : 4;
     projected_ = residual;
   }
 
@@ -30,7 +31,7 @@ class ProjectionSchedule {
 
  private:
   // Of squared residuals.
-  static constexpr double after_fall = 4e-6, worth_above = 1e3;
+  static constexpr double after_fall = 4e-6, worth_above = 1e3, good_fall = 0.1;
 
   double patience_;
   double projected_ = 0;
