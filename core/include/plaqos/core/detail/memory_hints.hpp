@@ -1,0 +1,26 @@
+#pragma once
+
+#include <plaqos/core/detail/portable.hpp>
+
+// Hints to a GPU. They change no result, and on the host they are nothing.
+
+// Keeps the loads of a loop's later turns from taking registers.
+#if defined(__CUDA_ARCH__)
+#define PLAQOS_KEEP_LOOP _Pragma("unroll 1")
+#else
+#define PLAQOS_KEEP_LOOP
+#endif
+
+namespace plaqos::detail {
+
+/// A team's scratch memory, with the promise that it is small enough to be on the chip.
+template <class T>
+PLAQOS_INLINE T& on_chip(void* scratch) {
+  static_assert(sizeof(T) < 32 << 10);
+#if defined(__CUDA_ARCH__)
+  __builtin_assume(__isShared(scratch));
+#endif
+  return *static_cast<T*>(scratch);
+}
+
+}  // namespace plaqos::detail
