@@ -48,13 +48,13 @@ Precision storage_of(SolvePrecision precision) {
                                                       : Precision::float64;
 }
 
-GaugeField quenched_gauge(const Lattice& lattice) {
+GaugeField quenched_gauge(const Lattice& lattice, int sweeps) {
   // Rows share a field. It waits in host memory, which outlives Kokkos.
-  static std::map<Coordinates, std::vector<std::complex<double>>> thermalised;
-  std::vector<std::complex<double>>& links = thermalised[lattice.extents()];
+  static std::map<std::pair<Coordinates, int>, std::vector<std::complex<double>>> thermalised;
+  std::vector<std::complex<double>>& links = thermalised[{lattice.extents(), sweeps}];
   GaugeField gauge(lattice);
   if (links.empty()) {
-    heat_bath(gauge, {.beta = 6.0, .sweeps = has_device_memory() ? 300 : 10});
+    heat_bath(gauge, {.beta = 6.0, .sweeps = has_device_memory() ? sweeps : 10});
     links = gauge.export_sites();
   } else {
     gauge.import_sites(links);

@@ -14,8 +14,11 @@ double seconds_per_cg_iteration(benchmark::State& state, const DiracOperator& di
 void time_solution(benchmark::State& state, const DiracOperator& dirac, const FermionField& source,
                    SolveOptions options);
 
-/// Thermalised at beta = 6.0.
-GaugeField quenched_gauge(const Lattice& lattice);
+/// Of the lattice on which QUDA's whole jobs were timed.
+inline constexpr int job_sweeps = 300;
+
+/// Thermalised at beta = 6.0. A CPU makes only a few of the sweeps.
+GaugeField quenched_gauge(const Lattice& lattice, int sweeps = 200);
 
 /// In which the operator is applied.
 Precision storage_of(SolvePrecision precision);

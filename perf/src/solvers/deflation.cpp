@@ -13,7 +13,7 @@ using detail::text;
 constexpr double light_mass = 0.002;
 
 void time_modes(State& state, int size, int count) {
-  const Hisq dirac(quenched_gauge(hypercube(size)), {});
+  const Hisq dirac(quenched_gauge(hypercube(size), job_sweeps), {});
   std::optional<Modes> modes;
   double seconds = 0;
   const double bytes = peak_device_bytes([&] {
@@ -30,7 +30,7 @@ void time_modes(State& state, int size, int count) {
 }
 
 void time_deflated(State& state, int size, int count, int sources, Precision kept) {
-  const Hisq dirac(quenched_gauge(hypercube(size)), {.mass = light_mass});
+  const Hisq dirac(quenched_gauge(hypercube(size), job_sweeps), {.mass = light_mass});
   const Deflated deflated(dirac, lowest_modes(dirac, count, {.precision = kept}));
   time_solution(state, deflated,
                 random_field(dirac.lattice(), seed, {.sources = sources, .sites = Sites::even}),

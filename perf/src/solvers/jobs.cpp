@@ -15,7 +15,7 @@ void time_job(State& state, Action action, double mass, Solver solver, int size,
     if (action == Action::hisq) return Hisq(gauge, {.mass = mass});
     return Wilson(gauge, {.kappa = 0.1352, .csw = 1.769, .mu = mass});
   };
-  const DiracOperator dirac = build(quenched_gauge(lattice));
+  const DiracOperator dirac = build(quenched_gauge(lattice, job_sweeps));
   const FermionField source = random_field(
       lattice, seed, {dirac.kind(), sources, action == Action::hisq ? Sites::even : Sites::all});
   SolveReport outcome;
