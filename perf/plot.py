@@ -88,6 +88,9 @@ def plot_jobs(rows: dict[str, Row], path: Path) -> None:
         axes.loglog(*zip(*sorted(points)), "o-", label=solver)
     axes.loglog(list(QUDA_JOB), list(QUDA_JOB.values()), "s--", color="#b3261e", label="QUDA")
     axes.set(xlabel="sources, HISQ at mass 0.002", ylabel="seconds in all, set-up included")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter("{x:g}")
     axes.legend()
     figure.savefig(path, dpi=90)
 
