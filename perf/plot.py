@@ -43,8 +43,8 @@ def print_table(rows: dict[str, Row]) -> None:
     print("|---|---|---|---|---|")
     for name, quda in QUDA.items():
         ours, share = rows[name]["us_per_source"], rows[name].get("copy_share")
-        cells = [f"`{name}`", f"{ours:.{1 if ours < 1000 else 0}f}", str(quda), f"{quda / ours:.2f}",
-                 f"{share:.0%}" if share else ""]
+        cells = [f"`{name}`", f"{ours:.{1 if ours < 1000 else 0}f}", str(quda),
+                 f"{quda / ours:.2f}", f"{share:.0%}" if share else ""]
         print("| " + " | ".join(cells) + " |")
 
 

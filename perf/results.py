@@ -8,4 +8,5 @@ Row = dict[str, float]
 
 def load(paths: list[Path]) -> dict[str, Row]:
     """The counters of each benchmark, by its name."""
-    return {row["name"]: row for path in paths for row in json.loads(path.read_text())["benchmarks"]}
+    runs = (json.loads(path.read_text()) for path in paths)
+    return {row["name"]: row for run in runs for row in run["benchmarks"]}

@@ -42,8 +42,8 @@ def iteration_us(rows: dict[str, Row], network: argparse.Namespace, local: Exten
     interior = at_volume(rows, "hisq_hop/half", sites)
     halo_kernels = at_volume(rows, "hisq_hop_halo/half", sites) - interior
     us_per_byte = 1e-3 / network.gigabytes_per_second + staging_us_per_byte
-    messages = network.latency_us + halo_bytes(local, grid) * us_per_byte
-    global_sum = network.latency_us + network.sum_step_us * math.log2(gpus)
+    messages: float = network.latency_us + halo_bytes(local, grid) * us_per_byte
+    global_sum: float = network.latency_us + network.sum_step_us * math.log2(gpus)
     return alone + 2 * (halo_kernels + max(0.0, messages - interior)) + global_sum
 
 
@@ -68,7 +68,8 @@ def main() -> None:
         return split(lattice, grid), grid
 
     for layout in (weak, strong):
-        print("| GPUs | local lattice | halo, MB | direct, µs | efficiency | staged, µs | efficiency |")
+        print("| GPUs | local lattice | halo, MB "
+              "| direct, µs | efficiency | staged, µs | efficiency |")
         print("|---|---|---|---|---|---|---|")
         us_per_site = iteration_us(rows, network, *layout(1), 0) / math.prod(layout(1)[0])
         for gpus in GPUS:
