@@ -6,7 +6,8 @@ namespace plaqos::test {
 namespace {
 
 /// Checks the solution against the operator, and returns the iterations.
-int expect_solves(const DiracOperator& dirac, const FermionField& b, SolveOptions options = {}) {
+int expect_solves(const DiracOperator& dirac, const FermionField& b,
+                  const SolveOptions& options = {}) {
   const SolveResult result = solve(dirac, b, options);
   EXPECT_TRUE(result.report.converged) << describe(result.report.reason);
   FermionField image = result.solution;
