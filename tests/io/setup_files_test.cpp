@@ -26,12 +26,14 @@ TEST(SetupFiles, ModesReturnWholeOnAnyGrid) {
   EXPECT_EQ(read.residuals(), modes.residuals());
   EXPECT_EQ(read.tolerance(), modes.tolerance());
   EXPECT_EQ(read.vectors().export_sites(), gather(modes.vectors()));
-  const auto iterations = [](const Deflated& deflated) {
+  const auto solved = [](const Deflated& deflated, int max_iterations) {
     return solve(deflated, random_field(deflated.lattice(), 1),
-                 {.precision = SolvePrecision::double_only})
-        .report.iterations;
+                 {.max_iterations = max_iterations, .precision = SolvePrecision::double_only});
   };
-  EXPECT_EQ(iterations({dirac_alone, read}), iterations({dirac, modes}));
+  // Each grid rounds its sums in its own way, which CG amplifies: grids compare by the first steps.
+  EXPECT_LT(difference(gather(solved({dirac_alone, read}, 10).solution),
+                       gather(solved({dirac, modes}, 10).solution)),
+            1e-11);
 
   // One rank writes the same vectors. The head has a sum over the links, which each grid rounds
   // in its own way.
@@ -43,7 +45,13 @@ TEST(SetupFiles, ModesReturnWholeOnAnyGrid) {
     return bytes.substr(start, bytes.find("<head>", start) - start);
   };
   EXPECT_TRUE(data_of(own) == data_of(folder.path("modes")));
-  EXPECT_EQ(gather(read_modes(folder.path("modes"), dirac).vectors()), gather(modes.vectors()));
+  MPI_Barrier(MPI_COMM_WORLD);
+  const Modes returned = read_modes(folder.path("rank0"), dirac);
+  EXPECT_EQ(gather(returned.vectors()), gather(modes.vectors()));
+  const SolveResult before = solved({dirac, modes}, 1000), after = solved({dirac, returned}, 1000);
+  EXPECT_TRUE(after.report.converged);
+  EXPECT_EQ(after.report.iterations, before.report.iterations);
+  EXPECT_EQ(gather(after.solution), gather(before.solution));
 }
 
 TEST(SetupFilesAlone, TheFormatIsAsTheManualSays) {
