@@ -194,10 +194,10 @@ class Propagator final : public Command {
     if (options.tolerance <= 0 || options.tolerance >= 1)
       throw Error("--tol must lie between 0 and 1");
     if (options.max_iterations < 1) throw Error("--max-iterations must be at least 1");
-    if (options.solver == Solver::multigrid && action_.kind() != FermionKind::wilson) {
+    if (options.solver == Solver::multigrid && action_.kind() == FermionKind::staggered) {
       throw Error(
-          "--solver multigrid takes the Wilson, clover and twisted-clover actions on one "
-          "flavour, not a staggered one or a doublet");
+          "--solver multigrid takes the Wilson, clover and twisted-clover actions, not a staggered "
+          "one");
     }
     return options;
   }

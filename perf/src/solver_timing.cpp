@@ -21,12 +21,14 @@ class TimedOperator final : public LinearOperator {
   TimedOperator(const LinearOperator& a, const Queue& queue) : a_(a), queue_(queue) {}
 
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override {
-    if (first_ == Clock::time_point{}) {
-      queue_.wait();
-      first_ = Clock::now();
-    }
-    last_ = Clock::now();
+    note_time();
     a_.apply(out, in, dagger);
+  }
+
+  bool apply_and_sum(const FieldSpan& out, const FieldSpan& in, double shift,
+                     const SumsByWarp& sums) const override {
+    note_time();
+    return a_.apply_and_sum(out, in, shift, sums);
   }
 
   void reserve(const FieldSpan& model) const override { a_.reserve(model); }
@@ -35,6 +37,14 @@ class TimedOperator final : public LinearOperator {
   double seconds() const { return std::chrono::duration<double>(last_ - first_).count(); }
 
  private:
+  void note_time() const {
+    if (first_ == Clock::time_point{}) {
+      queue_.wait();
+      first_ = Clock::now();
+    }
+    last_ = Clock::now();
+  }
+
   const LinearOperator& a_;
   Queue queue_;
   mutable Clock::time_point first_, last_;
@@ -83,8 +93,11 @@ double seconds_per_cg_iteration(benchmark::State& state, const DiracOperator& di
   const FieldStorage y("solution", source.span(), Precision::float64);
   const auto seconds_for = [&](int iterations) {
     TimedOperator timed(a, dirac.lattice().queue());
-    const KrylovGoal goal{std::vector(y.span.sources, 1e-15),
-                          std::vector(y.span.sources, iterations), storage_of(precision)};
+    const KrylovGoal goal{
+        .residual = std::vector(y.span.sources, 1e-15),
+        .max_iterations = std::vector(y.span.sources, iterations),
+        .precision = storage_of(precision),
+        .launches = dirac.lattice().transport() ? Launches::one_by_one : Launches::replayed};
     require(conjugate_gradient({timed, y.span, source.span()}, goal).iterations[0] == iterations,
             "the solve ended early");
     return timed.seconds() / iterations;

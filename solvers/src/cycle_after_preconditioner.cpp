@@ -23,13 +23,15 @@ class CycleAfterPreconditioner final : public LinearOperator {
   }
 
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override {
+    const auto in_use = [&](const FieldStorage& field) { return field.span.slice(0, in.sources); };
+    const FieldSpan r = in_use(r_), step = in_use(step_), c = in_use(c_), y = in_use(y_);
     first_.apply(out, in, dagger);
-    system_.apply(r_.span, out, dagger);
-    assign(r_.span, 1, in, -1, r_.span);
-    schur_->make_right_side(c_.span, r_.span);
-    cycle_->apply(y_.span, c_.span, dagger);
-    schur_->make_solution(step_.span, y_.span, r_.span);
-    assign(out, 1, out, 1, step_.span);
+    system_.apply(r, out, dagger);
+    assign(r, 1, in, -1, r);
+    schur_->make_right_side(c, r);
+    cycle_->apply(y, c, dagger);
+    schur_->make_solution(step, y, r);
+    assign(out, 1, out, 1, step);
   }
 
  private:

@@ -12,7 +12,7 @@ namespace plaqos::detail {
 
 double usable_bytes(const LatticeState& lattice, std::optional<double> most_bytes) {
   // An operator rounds its links when first applied in a precision, and halos take a share.
-  constexpr double later_site_bytes = 1000, share = 0.9;
+  constexpr double later_site_bytes = 1100, share = 0.9;
   lattice.comm.require_shared("the memory limit", {most_bytes.has_value(), most_bytes.value_or(1)});
   require(most_bytes.value_or(1) > 0, "the memory limit must be positive");
   const double free = share * free_bytes(lattice) - later_site_bytes * lattice.geometry.volume;

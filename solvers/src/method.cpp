@@ -1,7 +1,9 @@
 #include "method.hpp"
 
+#include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/precision.hpp>
+#include <plaqos/operators/wilson/detail/wilson_dirac.hpp>
 
 #include "cycle_after_preconditioner.hpp"
 #include "modes/deflation.hpp"
@@ -70,7 +72,7 @@ double Method::work_fields() const {
   const Solver solver = choose(*system);
   const bool may_be_double = options_.precision == SolvePrecision::automatic && !aids_.set_up;
   const double low = may_be_double ? 1 : vector_bytes(arithmetic_precision(precision_)) / 48.0;
-  const int kept = solver == Solver::multigrid ? 36 : solver == Solver::gcr ? 25 : 9;
+  const int kept = solver == Solver::multigrid ? 40 : solver == Solver::gcr ? 25 : 9;
   // The caller's maps have an input and an output of their own, in two precisions.
   const double callers = aids_.preconditioner ? 4 : 0;
   return of_rounds + callers + (system->sites() == Sites::all ? 1 : 0.5) * (6 + kept * low);
@@ -97,6 +99,12 @@ KrylovResult Method::run(const ReducedSystem& system, const FieldSpan& y, const 
                          KrylovGoal goal) {
   solver_ = choose(system);
   goal.precision = precision_;
+  const bool is_built_in =
+      dirac_ != nullptr &&
+      (as_staggered(*dirac_) != nullptr || dynamic_cast<const WilsonDirac*>(dirac_) != nullptr);
+  if (is_built_in && !aids_.preconditioner && !c.lattice->geometry.any_halo()) {
+    goal.launches = Launches::replayed;
+  }
   std::unique_ptr<LinearOperator> cycle;
   if (aids_.set_up) {
     fit_to_multigrid(goal, c);

@@ -61,9 +61,14 @@ class Rounds {
  private:
   /// Leaves b - M x in r_.
   std::vector<SliceResiduals> measure(const FieldSpan& x) const {
-    method_.matrix().apply(r_.span, x, Dagger::no);
-    assign(r_.span, 1, b_.span(), -1, r_.span);
-    const std::vector<double> r_norms = slice_norms(r_.span), x_norms = slice_norms(x);
+    const std::vector<double> x_norms = slice_norms(x);
+    if (std::ranges::count(x_norms, 0.0) == std::ssize(x_norms)) {
+      assign(r_.span, b_.span());
+    } else {
+      method_.matrix().apply(r_.span, x, Dagger::no);
+      assign(r_.span, 1, b_.span(), -1, r_.span);
+    }
+    const std::vector<double> r_norms = slice_norms(r_.span);
     std::vector<SliceResiduals> all;
     all.reserve(x.sources);
     for (int s = 0; s < x.sources; ++s) {

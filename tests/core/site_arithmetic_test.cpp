@@ -55,7 +55,7 @@ void expect_round_trips() {
       Reals<float, N> rounded{};
       for (int k = 0; k < N; ++k) {
         ASSERT_LE(std::abs(stored[k]), 1 + 1e-14);
-        rounded[k] = static_cast<float>(std::round(stored[k] * 32767) / 32767);
+        rounded[k] = static_cast<float>(std::round(stored[k] * 32512) / 32512);
       }
       // The formats with a phase of their own must not rely on the caller's.
       const Complex<double> known = cast<double>(N % 2 == 1 ? 0.0 : phase * phase * phase);
@@ -112,6 +112,18 @@ TEST(GeometryAlone, IndicesAndCoordinatesAreInverseForOddExtentsAndOrigins) {
           ASSERT_TRUE(face_places.insert({mu, x[mu], geometry.face_index(x, mu)}).second);
         }
       }
+    }
+  }
+}
+
+TEST(DivisorAlone, AgreesWithDivisionAroundEveryKindOfMultiple) {
+  for (const unsigned value : {1U, 2U, 3U, 7U, 48U, 641U, 65537U, (1U << 30) + 1, (1U << 31) - 1}) {
+    const unsigned last_multiple = ((1U << 31) - 1) / value * value;
+    for (const unsigned whole :
+         {0U, value - 1, value, last_multiple - 1, last_multiple, (1U << 31) - 1}) {
+      unsigned quotient = whole;
+      EXPECT_EQ(Divisor(value).divide(quotient), whole % value);
+      EXPECT_EQ(quotient, whole / value);
     }
   }
 }

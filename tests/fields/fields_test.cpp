@@ -46,6 +46,17 @@ TEST(FermionField, SixteenBitsKeepTinyHugeAndInvalidNumbersApart) {
   EXPECT_TRUE(std::isnan(norm2(to_field(lattice, v, half))[0]));
 }
 
+// A GPU scales a number and removes its offset in one step, which is exact only for short scales.
+TEST(FermionFieldAlone, SixteenBitsKeepZerosAndAreRoundedOnce) {
+  const Lattice lattice({8, 8, 8, 8});
+  const FieldShape half{.precision = Precision::fixed16};
+  Values v = oracle::random_numbers(3 * lattice.volume(), 1);
+  for (std::size_t i = 0; i < v.size(); i += 3) v[i] = 0;
+  const Values once = gather(to_field(lattice, v, half));
+  for (std::size_t i = 0; i < v.size(); i += 3) ASSERT_EQ(once[i], 0.0);
+  EXPECT_EQ(gather(to_field(lattice, once, half)), once);
+}
+
 TEST(Algebra, MatchesPlainSumsInMixedPrecisions) {
   const Lattice lattice = make_lattice();
   const int sources = 13;

@@ -81,7 +81,7 @@ TEST(StaggeredHop, AnyNumberOfSources) {
   const Lattice lattice = make_lattice();
   const auto links = random_improved_links({lattice.extents()});
   const Values thin = oracle::random_su3(4 * lattice.volume(), 1);
-  for (const int sources : {3, 4, 5, 14}) {
+  for (const int sources : {3, 4, 5, 10, 14}) {
     expect_oracle(improved(lattice, links, {.link_format = reals9}), links, antiperiodic_time,
                   sources);
     expect_oracle(Staggered(to_gauge(lattice, thin), {}), {thin, {}}, antiperiodic_time, sources);
@@ -207,9 +207,10 @@ TEST(StaggeredHop, FormatsThatCannotHoldTheLinksAreAvoidedOrRefused) {
   const Lattice lattice = make_lattice();
   const Box box{lattice.extents()};
   Values links = oracle::random_su3(4 * box.volume(), 1);
-  EXPECT_EQ(Staggered(to_gauge(lattice, links), {}).link_format(), reals8);
+  const bool compresses = detail::tuning().links == automatic;
+  EXPECT_EQ(Staggered(to_gauge(lattice, links), {}).link_format(), compresses ? reals8 : reals18);
   EXPECT_EQ(Hisq(to_gauge(lattice, links), {.naik_epsilon = -0.2}).link_format(),
-            detail::tuning().long_links == automatic ? reals9 : reals18);
+            compresses ? reals9 : reals18);
   EXPECT_ERROR(Hisq(to_gauge(lattice, links), {.link_format = reals12}), "9, 13, 18");
   EXPECT_ERROR(Staggered(to_gauge(lattice, links), {.link_format = reals13}), "8, 12, 18");
 

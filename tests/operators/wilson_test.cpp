@@ -244,7 +244,8 @@ TEST(WilsonAlone, LinksOutsideTheGroupAreKeptAsTheyAre) {
   const Lattice lattice(small);
   Values links = oracle::random_su3(4 * lattice.volume(), 1);
   GaugeField gauge = to_gauge(lattice, links);
-  EXPECT_EQ(Wilson(gauge, clover).options().link_format, reals8);
+  EXPECT_EQ(Wilson(gauge, clover).options().link_format,
+            detail::tuning().links == automatic ? reals8 : reals18);
   oracle::set_matrix(links, 3, {});  // as on an open boundary
   gauge.import_sites(links);
   expect_oracle({gauge, clover}, links);

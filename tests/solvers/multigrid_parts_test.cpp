@@ -6,6 +6,7 @@
 #include <plaqos/fields/detail/block_products.hpp>
 
 #include "../../solvers/src/multigrid/coarse_gmres.hpp"
+#include "../../solvers/src/multigrid/coarsest_polynomial.hpp"
 #include "../../solvers/src/multigrid/smoother.hpp"
 #include "support/wilson.hpp"
 
@@ -93,14 +94,43 @@ TEST(MultigridParts, GmresLeavesTheLeastResidualOfItsKrylovSpace) {
   EXPECT_LT(solve_with(&series, 1e-9, 3), after_three / 3);
 }
 
+TEST(MultigridParts, TheCoarsestPolynomialRepeatsGmresAndServesOtherSources) {
+  const FinestLevel level;
+  Transfer transfer(level.op.shape(), {2, 1, 1, 1}, 4);
+  const FieldStorage vectors = level.op.shape().make_field("test vectors", 4);
+  set_random(level.op.shape(), vectors.span, 0);
+  transfer.set_test_vectors(vectors.span);
+  const CoarseOperator op(
+      std::make_shared<CoarseLinks>(level.op, transfer, CoarseForm::plain, Precision::float32), {});
+  const LevelSchurForm form(op, 1);
+  const FieldStorage fields = op.shape().make_field("test fields", 5);
+  set_random(op.shape(), fields.span, 7);
+  const auto field = [&](int k) { return fields.span.slice(k, 1).on(Sites::even); };
+  const FieldSpan c = field(0), x = field(1), expected = field(2);
+
+  CoarseGmres gmres(form, nullptr, op.shape(), 1, 1e-9, 3);
+  assign(gmres.right_side(1), c);
+  gmres.solve(expected);
+  apply_coarsest_polynomial(op, gmres.residual_roots(), x, c, {field(3), field(4)});
+  assign(x, 1, x, -1, expected);
+  EXPECT_LT(norm2(x)[0], 1e-10 * norm2(expected)[0]);
+
+  apply_coarsest_polynomial(op, fit_coarsest_polynomial(op, 0.1, 32).value(), x, c,
+                            {field(3), field(4)});
+  form.apply(expected, x, Dagger::no);
+  assign(expected, 1, expected, -1, c);
+  EXPECT_LT(norm2(expected)[0], 1e-4 * norm2(c)[0]);
+}
+
 TEST(MultigridParts, TheSmootherAppliesItsPolynomialWhichGainsWithEachStep) {
   const FinestLevel level;
-  const FieldStorage c = level.random(), work = level.zero(), sum = level.zero();
+  const FieldStorage c = level.random(), work = level.zero();
   double last = 1;
   for (const int steps : {1, 2, 4}) {
     const std::vector<double> q = fit_smoother(level.op, steps);
     const FieldStorage z = level.zero(), expected = level.zero(), power = level.random();
-    smooth(level.form, q, z.span, c.span, work.span, sum.span);
+    const Smoother smoother(level.form, q, 3, Precision::float32);
+    smoother.improve(z.span, c.span);
     for (const double coefficient : q) {
       assign(expected.span, 1, expected.span, coefficient, power.span);
       level.form.apply_k(power.span, 1, power.span, 0, work.span);
@@ -111,7 +141,7 @@ TEST(MultigridParts, TheSmootherAppliesItsPolynomialWhichGainsWithEachStep) {
     EXPECT_LT(now, 0.6 * last) << steps;
     last = now;
     // From a guess, it works on what that leaves.
-    smooth(level.form, q, z.span, c.span, work.span, sum.span);
+    Smoother(level.form, q, 3, Precision::fixed16).improve(z.span, c.span);
     EXPECT_LT(level.residual(z.span, c.span), 0.6 * now);
   }
 }

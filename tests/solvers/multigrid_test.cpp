@@ -115,6 +115,12 @@ TEST(MultigridAlone, ManySourcesOfAnySize) {
   source.import_sites(values);
   EXPECT_LE(expect_solves(multigrid, dirac, source),
             expect_solves(multigrid, dirac, source_on(dirac.lattice())) + 2);
+  // All but one leave the batch at once.
+  FermionField lonely(dirac.lattice(), {FermionKind::wilson, 5});
+  sources_of(lonely, 3) = source_on(dirac.lattice());
+  for (const SolvePrecision precision : all_solve_precisions) {
+    expect_solves(multigrid, dirac, lonely, {.precision = precision});
+  }
 }
 
 TEST(MultigridAlone, UnitLinksAndHeavyQuarks) {
@@ -144,6 +150,35 @@ TEST(MultigridAlone, OneSetUpServesOtherMasses) {
     EXPECT_EQ(solution_of(heavier.with_mu(light.mu).with_kappa(light.kappa)), first);
     EXPECT_EQ(solution_of(Multigrid(dirac, multigrid.options())), first);
   }
+}
+
+TEST(Multigrid, ASetUpPreconditionsTheDoublet) {
+  const Wilson dirac(smooth_gauge(make_lattice({4, 2, 2, 4})),
+                     {.kappa = 0.13, .csw = 1, .mu = 0.1});
+  const Wilson doublet = dirac.with_epsilon(0.06);
+  const FermionField source = random_field(dirac.lattice(), 2, {doublet.kind(), 2});
+  const Multigrid multigrid = Multigrid(dirac, small_options()).with_epsilon(0.06);
+  EXPECT_LE(expect_solves(multigrid, doublet, source), 20);
+  EXPECT_EQ(gather(solve(Multigrid(doublet, small_options()), source).solution),
+            gather(solve(multigrid, source).solution));
+  expect_solves(multigrid.with_epsilon(std::nullopt), dirac, source_on(dirac.lattice()));
+}
+
+TEST(MultigridAlone, ARefreshedSetUpIsAsGoodAsANewOne) {
+  GaugeField gauge = smooth_gauge(make_lattice({4, 4, 4, 8}));
+  const FermionField source = source_on(gauge.lattice());
+  const MultigridOptions options{.coarsenings = {{{2, 2, 2, 2}, 8, 2}}};
+  const Multigrid first(Wilson(gauge, light), options);
+  const Values before = solution_of(first);
+  Multigrid multigrid = first;
+  for (int step = 0; step < 3; ++step) {
+    evolve_links(gauge, 0.03, random_momenta(gauge.lattice(), 1));
+    multigrid = multigrid.refresh(Wilson(gauge, light));
+  }
+  const Wilson moved(gauge, light);
+  EXPECT_LE(expect_solves(multigrid, moved, source),
+            expect_solves(Multigrid(moved, options), moved, source) + 1);
+  EXPECT_EQ(solution_of(first), before);
 }
 
 TEST(MultigridAlone, SetUpKeepsItsLinks) {
@@ -225,7 +260,10 @@ TEST(Multigrid, ImpossibleOptionsAreRefused) {
   expect_refused({.coarsest_mu_factor = 0.5}, "factor of mu");
   expect_refused({.link_precision = Precision::float64}, "built for float32 and fixed16");
   if (ranks() > 1) expect_refused({.levels = 2 + rank()}, "multigrid options");
-  EXPECT_ERROR(Multigrid(dirac.with_epsilon(0.1)), "not a doublet");
+  const Wilson elsewhere(smooth_gauge(make_lattice({4, 2, 4, 4})), light);
+  if (elsewhere.lattice() != gauge.lattice()) {
+    EXPECT_ERROR(Multigrid(dirac, small_options()).refresh(elsewhere), "different lattices");
+  }
   const Staggered staggered(gauge, {.mass = 0.1});
   EXPECT_ERROR(solve(staggered, random_field(gauge.lattice(), 1), {.solver = Solver::multigrid}),
                "not a staggered");

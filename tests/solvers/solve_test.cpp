@@ -229,12 +229,45 @@ TEST(Solve, SourcesThatFinishEarlyDropOutWithoutDisturbingTheRest) {
   Values guess = exact;
   for (std::size_t i = 0; i < guess.size(); ++i)
     guess[i] += errors[8 * i / guess.size()] * noise[i];
-  for (const SolvePrecision precision : all_solve_precisions) {
+  int turn = 0;
+  for (const Solver solver : {Solver::cg, Solver::cg, Solver::cg, Solver::bicgstab, Solver::gcr}) {
+    SCOPED_TRACE(++turn);
     const auto result = solve(problem.dirac, b, to_field(problem.lattice, guess, {.sources = 8}),
-                              {.precision = precision});
+                              {.solver = solver, .precision = all_solve_precisions[turn % 3]});
     EXPECT_TRUE(result.report.converged);
     EXPECT_LT(difference(gather(result.solution), exact), 1e-8);
     EXPECT_LT(3 * result.report.sources[0].iterations, result.report.sources[7].iterations);
+  }
+}
+
+// A GPU's hop makes the sums of CG if the lattice has no halo, and 16 bits put off its steps.
+TEST(Solve, CgCutShortAtAnyIterationHasTakenTheStepsOfTheTextbook) {
+  const Problem problem(0.05, {4, 4, 2, 2});
+  const FieldShape shape{.sources = 6, .sites = Sites::even};
+  const FermionField b = random_field(problem.lattice, 2, shape);
+  FermionField x(problem.lattice, shape), r = b, p = b, ap = b;
+  for (int iterations = 1; iterations <= 6; ++iterations) {
+    problem.dirac.apply_schur(ap, p);
+    for (int s = 0; s < shape.sources; ++s) {
+      auto xs = sources_of(x, s), rs = sources_of(r, s), ps = sources_of(p, s);
+      const double before = norm2(rs)[0], alpha = before / dot(ps, sources_of(ap, s))[0].real();
+      axpby(2 * problem.dirac.mass() * alpha, ps, 1, xs);
+      axpby(-alpha, sources_of(ap, s), 1, rs);
+      axpby(1, rs, norm2(rs)[0] / before, ps);
+    }
+    const auto stop = [&](int done, double) {
+      return done < iterations ? Progress::go_on : Progress::stop;
+    };
+    for (const SolvePrecision precision : all_solve_precisions) {
+      FermionField even(problem.lattice, shape);
+      const bool is_stopped = iterations % 2 == 0;
+      SolveOptions options{.max_iterations = is_stopped ? 100 : iterations, .precision = precision};
+      if (is_stopped) options.progress = stop;
+      copy(even, solve(problem.dirac, b, options).solution);
+      EXPECT_LT(difference(gather(even), gather(x)),
+                precision == SolvePrecision::double_only ? 1e-13 : 1e-3)
+          << iterations;
+    }
   }
 }
 

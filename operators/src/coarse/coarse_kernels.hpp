@@ -6,23 +6,16 @@
 
 namespace plaqos::detail {
 
-/// out = x, with the sign changed on every other slice across `mu`. Both are Wilson fields.
-void alternate_slices(const FieldSpan& out, const FieldSpan& x, int mu);
-
-/// One hop's share of -H v / 2, from `hopped` = H v and `alternated` = H `alternate_slices`(v).
-void extract_wilson_hop(const FieldSpan& out, const FieldSpan& hopped, const FieldSpan& alternated,
-                        int hop);
-
-/// out = a S (the sum of `hops` hops of `in`) + b y on one part. Without hops S acts on `in`.
+/// out = a (the sum of `count` matrices from `first`, each times its vector) + b y + c z on one
+/// part. Eight matrices a site are hops, and one alone acts on the site itself.
 struct CoarseHopCall {
   FieldSpan out;
   FieldSpan in;
-  int first_hop = 0;
-  int hops = 0;
-  const Buffer* site_matrices = nullptr;  ///< S; 1 if null
-  double a = 1;
-  double b = 0;
-  FieldSpan y = out;
+  const CoarseMatrices& matrices;
+  int first = 0;
+  int count = matrices.per_site;
+  std::complex<double> a = 1;
+  AddedField y{0, out}, z{0, out};
 };
 
 void coarse_hop(const CoarseLinks& links, const CoarseHopCall& call);
@@ -32,10 +25,11 @@ void coarse_hop(const CoarseLinks& links, const CoarseHopCall& call);
 void store_columns(const CoarseLinks& links, std::optional<int> hop, const FieldSpan& columns,
                    int first_column);
 
-void round_to_16_bits(CoarseLinks& links);
-
 /// terms = the site terms of `links` plus `shift`, and `inverses` their inverses.
 void invert_site_terms(const Buffer& terms, const Buffer& inverses, const CoarseLinks& links,
                        const SiteShift& shift);
+
+/// The inverses times the hops of `links`, in the precision that those ask for.
+CoarseMatrices divide_hops(const Buffer& inverses, const CoarseLinks& links);
 
 }  // namespace plaqos::detail

@@ -7,15 +7,15 @@
 namespace plaqos::detail {
 
 CoarseLinks::CoarseLinks(const LevelOperator& fine, const Transfer& transfer, CoarseForm form,
-                         Precision link_precision)
-    : shape(transfer.coarse()), stencil(shape), precision(Precision::float32) {
+                         Precision hop_precision)
+    : shape(transfer.coarse()), stencil(shape), precision(hop_precision) {
   const int numbers = shape.site_numbers();
   const std::size_t bytes = sizeof(Single) * numbers * numbers * shape.positions();
   site_terms = shape.lattice->allocate("coarse site terms", bytes);
   hops = shape.lattice->allocate("coarse links", 8 * bytes);
 
   const int batch = std::min(numbers, batch_sources);
-  const FieldStorage fine_fields = fine.shape().make_field("Galerkin fields", 4 * batch);
+  const FieldStorage fine_fields = fine.shape().make_field("Galerkin fields", 2 * batch);
   const FieldStorage coarse_field = shape.make_field("Galerkin columns", batch);
   for_each_batch(numbers, [&](int first, int count) {
     const auto fine_field = [&](int k) { return fine_fields.span.slice(k * batch, count); };
@@ -32,14 +32,14 @@ CoarseLinks::CoarseLinks(const LevelOperator& fine, const Transfer& transfer, Co
     transfer.restrict(columns, whole);
     store_columns(*this, std::nullopt, columns, first);
 
-    const auto store_hop = [&](int hop, const FieldSpan& term) {
+    const FieldSpan& term = whole;
+    for (int hop = 0; hop < 8; ++hop) {
+      fine.hop_term(term, v, hop, transfer.block());
       if (form == CoarseForm::preconditioned) fine.apply_site_term(Power::inverse, term, term);
       transfer.restrict(columns, term, hop);
       store_columns(*this, hop, columns, first);
-    };
-    fine.for_each_hop_term(v, {fine_field(1), fine_field(2), fine_field(3)}, store_hop);
+    }
   });
-  if (link_precision == Precision::fixed16) round_to_16_bits(*this);
 }
 
 }  // namespace plaqos::detail

@@ -24,11 +24,17 @@ LevelShape LevelShape::coarsened(const Coordinates& block, int vectors) const {
   return {lattice, coarse, depth + 1, coarse_parts, granules * granule, vectors, chirality};
 }
 
+FieldLayout LevelShape::layout(int sources, Sites sites) const {
+  return {site_numbers(),
+          slots,
+          depth == 0 ? NumberOrder::tiled : NumberOrder::by_site,
+          sources,
+          parts == 2 ? sites : Sites::even,
+          Precision::float32};
+}
+
 FieldStorage LevelShape::make_field(const char* label, int sources, Sites sites) const {
-  return {*lattice,
-          label,
-          {site_numbers(), slots, depth == 0 ? NumberOrder::tiled : NumberOrder::by_site, sources,
-           parts == 2 ? sites : Sites::even, Precision::float32}};
+  return {*lattice, label, layout(sources, sites)};
 }
 
 }  // namespace plaqos::detail

@@ -5,16 +5,20 @@ namespace plaqos::detail {
 Transfer::Transfer(const LevelShape& fine, const Coordinates& block, int vectors)
     : fine_(fine),
       coarse_(fine.coarsened(block, vectors)),
+      block_(block),
       places_(static_cast<int>((volume_of(block) + fine.parts - 1) / fine.parts)) {
   const Geometry within(block, block, {}, {});
+  const std::array widths{Divisor(block[0]), Divisor(block[1]), Divisor(block[2]),
+                          Divisor(block[3])};
   std::vector<Place> table(std::size_t{1} * coarse_.positions() * fine.parts * places_);
   for (int site = 0; site < fine.geometry.volume; ++site) {
     const Coordinates x = fine.geometry.coordinates(site);
     Coordinates owner{}, offset{};
     int exits = 0;
     for (int mu = 0; mu < 4; ++mu) {
-      owner[mu] = x[mu] / block[mu];
-      offset[mu] = x[mu] % block[mu];
+      unsigned along = x[mu];
+      offset[mu] = static_cast<int>(widths[mu].divide(along));
+      owner[mu] = static_cast<int>(along);
       if (offset[mu] == block[mu] - 1) exits |= 1 << 2 * mu;
       if (offset[mu] == 0) exits |= 2 << 2 * mu;
     }

@@ -13,24 +13,10 @@ void WilsonLevel::apply_site_term(Power power, const FieldSpan& out, const Field
   }
 }
 
-// The whole hop can be taken apart, with no stencil for single directions. If s is the sign that
-// alternates along mu, H - s H s is twice the two hops along mu, and these differ in spin.
-void WilsonLevel::for_each_hop_term(const FieldSpan& in, const Work& work,
-                                    const HopVisitor& visit) const {
-  const auto whole_hop = [&](const FieldSpan& out, const FieldSpan& x) {
-    for (const Sites p : {Sites::even, Sites::odd}) {
-      dirac_.hop({Fused::nothing, Dagger::no, out.on(p), 1, x.on(opposite(p))});
-    }
-  };
-  const auto& [term, hopped, alternated] = work;
-  whole_hop(hopped, in);
-  for (int mu = 0; mu < 4; ++mu) {
-    alternate_slices(term, in, mu);
-    whole_hop(alternated, term);
-    for (const int hop : {2 * mu, 2 * mu + 1}) {
-      extract_wilson_hop(term, hopped, alternated, hop);
-      visit(hop, term);
-    }
+void WilsonLevel::hop_term(const FieldSpan& out, const FieldSpan& in, int hop,
+                           const Coordinates& block) const {
+  for (const Sites p : {Sites::even, Sites::odd}) {
+    dirac_.hop_term(out.on(p), -0.5, in.on(opposite(p)), hop, block[direction_of(hop)]);
   }
 }
 

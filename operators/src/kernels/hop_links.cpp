@@ -1,3 +1,4 @@
+#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/fields/detail/boundary_phases.hpp>
 #include <plaqos/fields/halo.hpp>
 #include <plaqos/fields/site_loops.hpp>
@@ -47,6 +48,7 @@ double round_trip_error(const MatrixField& links, LinkFormat format, double scal
 
 LinkFormat choose_format(const MatrixField& links, const HopLinkOptions& options, double scale) {
   if (options.format == LinkFormat::automatic) {
+    if (tuning().links != LinkFormat::automatic) return tuning().links;
     return *std::find_if(options.built.begin(), options.built.end(), [&](LinkFormat format) {
       return round_trip_error(links, format, scale) <= holding_tolerance;
     });

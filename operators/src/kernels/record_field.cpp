@@ -55,7 +55,12 @@ std::size_t RecordField::bytes(Precision precision) const {
   return sizeof(Word) * record_words(precision, length_) * records_;
 }
 
-double RecordField::fixed_scale() const { return bound_.value_or(0) / fixed_max; }
+double RecordField::fixed_scale() const {
+  // The power of two stays in double precision, whose range is wider.
+  int exponent = 0;
+  const double mantissa = std::frexp(bound_.value_or(0), &exponent);
+  return std::ldexp(double{fixed_scale_for(static_cast<float>(mantissa))}, exponent);
+}
 
 std::byte* RecordField::data(Precision precision, int parity) const {
   const Buffer& copy = copies_[static_cast<int>(precision)];

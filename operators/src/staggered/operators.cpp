@@ -1,5 +1,4 @@
 #include <plaqos/comm/detail/lattice_state.hpp>
-#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/operators/staggered/detail/staggered_dirac.hpp>
 #include <plaqos/operators/staggered/operators.hpp>
@@ -44,13 +43,11 @@ Origin origin_of(const ImprovedLinks& links, const StaggeredOptions& options) {
 StaggeredLinks improved_links(const ImprovedLinks& links, const StaggeredOptions& options) {
   require_same_lattice(links.fat_links.lattice().state(), links.long_links.lattice().state(),
                        "the fat and the long links");
-  const LinkFormat format =
-      options.link_format == automatic ? tuning().long_links : options.link_format;
   HopLinks three_link(links.long_links.links(), {"long links",
                                                  3,
                                                  SitePhases::staggered,
                                                  options.boundary,
-                                                 format,
+                                                 options.link_format,
                                                  {reals9, reals13, reals18}});
   return {HopLinks(links.fat_links.links(),
                    {"fat links", 1, SitePhases::staggered, options.boundary, reals18, {reals18}}),

@@ -17,7 +17,7 @@ ImprovedLinks last_level(const Smearer& smearer, const MatrixField& links, ZeroL
   const MatrixHalo u(links);
   smearer.fatten(fat, u, weights);
   if (zero_links == ZeroLinks::some) mend_lepage_term(fat, u, links, weights.lepage);
-  smearer.lengthen(long_links, u, naik_weight);
+  lengthen(long_links, links, naik_weight);
   return {GaugeField(fat), GaugeField(long_links)};
 }
 

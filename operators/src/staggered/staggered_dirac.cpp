@@ -34,6 +34,20 @@ class StaggeredNormalForm final : public ReducedSystem {
     dirac_.hop(out, -1, hopped, two_m_ * two_m_ + shift, in);
   }
 
+  bool apply_and_sum(const FieldSpan& out, const FieldSpan& in, double shift,
+                     const SumsByWarp& sums) const override {
+    const Geometry& geometry = in.lattice->geometry;
+    const double diagonal = two_m_ * two_m_ + shift;
+    if (sums.buffer.bytes() == 0 || sites_ == Sites::all || geometry.any_halo() ||
+        geometry.half_volume() % site_padding != 0 || in.sources > batch_sources) {
+      return ReducedSystem::apply_and_sum(out, in, shift, sums);
+    }
+    const FieldSpan hopped = scratch_.like(in.with(opposite(sites_)));
+    dirac_.hop(hopped, 1, in, 0, hopped);
+    dirac_.links()->hop({out, -1, hopped, diagonal, in, &sums});
+    return true;
+  }
+
   void reserve(const FieldSpan& model) const override {
     scratch_.like(model);
     dirac_.reserve(model);

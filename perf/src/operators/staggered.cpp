@@ -91,7 +91,7 @@ void smear_level(State& state, int size) {
   const auto smear = [&](const GaugeField& links) {
     const detail::MatrixHalo u(links.links());
     smearer.fatten(out.fat_links.links(), u, detail::hisq_second_level(0));
-    smearer.lengthen(out.long_links.links(), u, detail::hisq_naik_weight(0));
+    detail::lengthen(out.long_links.links(), u.field, detail::hisq_naik_weight(0));
   };
   smear(GaugeField(lattice));
   detail::require(std::abs(link_trace(out.fat_links) - 9.0 / 8) < 1e-13 &&

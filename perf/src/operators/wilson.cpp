@@ -96,7 +96,7 @@ void add_hops(Precision precision, int size) {
     add_hop("clover_hop", clover, precision, size, sources);
     add_hop("twisted_clover_hop", twisted, precision, size, sources);
   }
-  for (const LinkFormat format : {LinkFormat::reals12, LinkFormat::reals18}) {
+  for (const LinkFormat format : {LinkFormat::reals8, LinkFormat::reals12, LinkFormat::reals18}) {
     add_hop(detail::text("wilson_hop_", detail::reals_of(format), "_reals"),
             with(wilson, &WilsonOptions::link_format, format), precision, size, 1);
   }

@@ -36,6 +36,25 @@ void whole_solve(State& state, int size, double mu, int sources,
   report(state, lattice, {sources}, outcome.seconds);
 }
 
+/// A new set-up, or one carried over a step of molecular dynamics. A solve shows how good it is.
+void set_up(State& state, int size, std::optional<double> step) {
+  GaugeField gauge = quenched_gauge(hypercube(size));
+  const Lattice lattice = gauge.lattice();
+  const WilsonOptions action{.kappa = 0.1352, .csw = 1.769, .mu = lightest};
+  Multigrid multigrid(Wilson(gauge, action));
+  if (step) evolve_links(gauge, *step, random_momenta(lattice, seed));
+  const Wilson dirac(gauge, action);
+  double seconds = 0;
+  for ([[maybe_unused]] auto pass : state) {
+    seconds = time_calls(lattice, 1,
+                         [&] { multigrid = step ? multigrid.refresh(dirac) : Multigrid(dirac); });
+  }
+  const SolveReport outcome = solve(multigrid, random_field(lattice, seed, {dirac.kind()})).report;
+  detail::require(outcome.converged, "wrong result: the solve does not converge");
+  state.counters["solver_iterations"] = outcome.iterations;
+  report(state, lattice, {}, seconds);
+}
+
 void add_solve(const char* solver, int size, double mu, int sources,
                const std::optional<MultigridOptions>& multigrid) {
   add(detail::text("twisted_clover_solve/", solver, '/', size, '/', mu),
@@ -46,6 +65,13 @@ const bool registered = [] {
   for (const double mu : {0.01, 0.003, lightest}) {
     add_solve("cg", 32, mu, 1, std::nullopt);
     add_solve("multigrid", 32, mu, 1, MultigridOptions{});
+  }
+  add_solve("multigrid", 32, 0.0003, 1, MultigridOptions{});
+  for (const int size : {4, 32}) {
+    add(detail::text("twisted_clover_setup/multigrid/", size, '/', lightest),
+        [=](State& state) { set_up(state, size, {}); });
+    add(detail::text("twisted_clover_setup/refresh/", size, '/', lightest),
+        [=](State& state) { set_up(state, size, 0.02); });
   }
   add_solve("multigrid-12-sources", 32, lightest, 12, MultigridOptions{});
   add_solve("cg", 4, lightest, 1, std::nullopt);

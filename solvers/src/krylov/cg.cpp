@@ -1,13 +1,9 @@
 // The iteration runs in low precision and gathers its steps in `step`. Whenever the residual has
 // fallen tenfold, a reliable update adds them to y and recomputes the residual in double precision.
-// The search direction survives that, so little of the Krylov space is lost. Between two updates
-// the device decides everything, and the host queues bursts of iterations without waiting.
+// The search direction survives that, so little of the Krylov space is lost.
 // With deflation, some updates also take the low modes out of the residual.
 
-#include <climits>
 #include <cmath>
-#include <plaqos/comm/detail/lattice_state.hpp>
-#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/fields/detail/blas.hpp>
 
@@ -18,204 +14,132 @@
 namespace plaqos::detail {
 namespace {
 
-/// The last iteration, and then the slots, in one block that moves in one copy.
-CgState state_in(const Buffer& buffer) { return {buffer.data<CgSlot>() + 1, buffer.data<int>()}; }
-
-/// A workspace of the lattice, since pinned memory is slow to get.
-struct StagedCgState {
-  explicit StagedCgState(const LatticeState& /*lattice*/) {}
-
-  Buffer buffer;
-};
+/// Of the squared residual, from one reliable update to the next.
+double fall_between_updates(const KrylovSystem& system) {
+  if (system.low_modes == nullptr) return 1e-2;
+  return std::pow(1e-2, ProjectionSchedule::digits_between_updates(system.iterations_per_digit));
+}
 
 class ConjugateGradient {
  public:
   ConjugateGradient(const KrylovSystem& system, const KrylovGoal& goal)
       : system_(system),
         c_(system.c),
-        lattice_(*c_.lattice),
-        watcher_(goal.watcher),
-        longest_burst_(lattice_.comm.size() > 1 ? 1 : tuning().cg_burst),
-        standings_(system, goal),
-        initial_(standings_.states()),
+        standings_(system, goal, fall_between_updates(system)),
+        slots_(*c_.lattice, standings_, goal.watcher, goal.launches),
         ay_("CG true product", c_, Precision::float64),
         step_("CG step", c_, arithmetic_precision(goal.precision)),
         r_("CG residual", c_, arithmetic_precision(goal.precision)),
-        p_("CG direction", c_, goal.precision),
+        directions_("CG directions", c_.slice(0, c_.sources * kept_directions(goal.precision)),
+                    goal.precision),
         ap_("CG product", c_, goal.precision),
-        on_device_(lattice_.allocate("CG state", (c_.sources + 1) * sizeof(CgSlot))),
-        slots_(c_.sources),
-        schedules_(c_.sources, ProjectionSchedule(system.iterations_per_digit)) {
-    for (int s = 0; s < c_.sources; ++s) slots_[s].source = s;
-    Buffer& staged = lattice_.workspace<StagedCgState>().buffer;
-    lattice_.grow(staged, "staged CG state", on_device_.bytes(), Memory::pinned);
-    staged_ = staged;
-  }
+        image_(system.a, r_.span),
+        schedules_(c_.sources, ProjectionSchedule(system.iterations_per_digit)) {}
 
   KrylovResult run() {
     set_zero(system_.y);
     assign(r_.span, c_);
     if (system_.low_modes != nullptr && standings_.any_active()) {
-      send_state();
+      slots_.send();
       project();
       set_deadlines();
     }
-    assign(p_.span, r_.span);
+    assign(fields().p(0), r_.span);
     const Region region("plaqos::iterate_cg");
     while (standings_.any_active()) {
-      drop_finished_sources();
-      iterate_until_update_is_due();
-      reliable_update();
+      slots_.drop_finished([&](int to, int from) {
+        for (const FieldSpan& field : {r_.span, fields().p(0)})
+          assign(field.slice(to, 1), field.slice(from, 1));
+      });
+      reliable_update(iterate_until_update_is_due());
     }
     return standings_.result();
   }
 
  private:
-  int width() const { return static_cast<int>(slots_.size()); }
+  int width() const { return slots_.width(); }
 
   CgFields fields() const {
-    return {step_.span.slice(0, width()), r_.span.slice(0, width()), p_.span.slice(0, width()),
-            ap_.span.slice(0, width())};
+    return {slots_.in_use(step_), slots_.in_use(r_), slots_.in_use(ap_),
+            directions_.span.slice(0, width() * kept_directions(ap_.span.precision))};
   }
 
-  bool is_active(int slot) const { return standings_.is_active(slots_[slot].source); }
-
-  /// Hops take sources in threes.
-  void drop_finished_sources() {
-    int active = 0;
-    for (int slot = 0; slot < width(); ++slot) active += is_active(slot) ? 1 : 0;
-    const int needed = std::min(width(), active == 1 ? 1 : (active + 2) / 3 * 3);
-    for (int slot = needed, free = 0; slot < width(); ++slot) {
-      if (!is_active(slot)) continue;
-      while (is_active(free)) ++free;
-      assign(r_.span.slice(free, 1), r_.span.slice(slot, 1));
-      assign(p_.span.slice(free, 1), p_.span.slice(slot, 1));
-      slots_[free] = slots_[slot];
-    }
-    slots_.resize(needed);
-  }
-
-  void iterate_until_update_is_due() {
+  /// Returns the turns whose steps are still owed.
+  int iterate_until_update_is_due() {
     const CgFields now = fields();
-    send_state();
-    int iteration = 0;
-    for (bool is_due = false; !is_due;) {
-      int reported = iteration;
-      for (int left = burst_length(); left > 0; --left) {
-        system_.a.apply(now.ap, now.p, Dagger::no);
-        advance(now, state_in(on_device_), ++iteration);
-      }
-      const int last = fetch_state();
-      is_due = last <= iteration;
-      for (; reported < std::min(iteration, last); ++reported)
-        is_due |= standings_.report_progress() == Progress::stop;
-    }
+    const auto queue = [&](const Iteration<CgSlot>& iteration) {
+      const FieldSpan p = now.p((iteration.number - 1) % now.turns());
+      advance(now, image_.make(now.r, p, now.ap), iteration);
+    };
+    const auto [iterations, is_due] = slots_.iterate(queue, tuning().krylov_burst);
+    return is_due ? (iterations - 1) % now.turns() + 1 : iterations % now.turns();
   }
 
-  /// Half the iterations until an update is due at the mean rate so far: those past it are wasted.
-  int burst_length() const {
-    double length = std::min(longest_burst_,
-                             watcher_ != nullptr ? watcher_->iterations_to_next_call() : INT_MAX);
-    for (const CgSlot& slot : slots_) {
-      const Standing& now = slot.standing;
-      if (!now.active) continue;
-      const double allowed = std::min(now.max_iterations, now.update_at) - now.iterations;
-      length = std::min({length, now.iterations / 2.0 + 1, allowed});
-      const double fallen = std::log(initial_[slot.source].residual / now.residual);
-      const double to_fall = std::log(now.residual / now.next_mark());
-      if (fallen > 0) length = std::min(length, now.iterations * to_fall / fallen / 2);
-    }
-    return static_cast<int>(std::max(1.0, length));
-  }
-
-  // Each use of the staged copy ends in a wait, but for this one, which the next fetch follows.
-  void send_state() {
-    for (CgSlot& slot : slots_) slot.standing = standings_.states()[slot.source];
-    std::ranges::copy(slots_, state_in(staged_).slots);
-    *state_in(staged_).last_iteration = INT_MAX;
-    copy_bytes(lattice_.queue, on_device_.data(), Memory::device, staged_.data(), Memory::pinned,
-               on_device_.bytes());
-  }
-
-  /// Returns the last iteration.
-  int fetch_state() {
-    copy_bytes(lattice_.queue, staged_.data(), Memory::pinned, on_device_.data(), Memory::device,
-               on_device_.bytes());
-    lattice_.queue.wait("plaqos: see where CG stands");
-    std::copy_n(state_in(staged_).slots, width(), slots_.begin());
-    for (const CgSlot& slot : slots_) standings_.states()[slot.source] = slot.standing;
-    return *state_in(staged_).last_iteration;
-  }
+  FieldSpan last_direction(int owed_turns) const { return fields().p(std::max(owed_turns - 1, 0)); }
 
   /// Moves the steps into y, and leaves its residual in r.
-  std::vector<TrueResidual> take_stock() const {
-    const CgSlot* const slots = state_in(on_device_).slots;
-    hand_over_steps(system_.y, fields().step, slots);
+  std::vector<TrueResidual> take_stock(int owed_turns) const {
+    const CgSlot* const slots = slots_.on_device().slots;
+    hand_over_steps(system_.y, fields(), owed_turns, slots);
     system_.a.apply(ay_.span, system_.y, Dagger::no);
-    return replace_residual(fields(), c_, ay_.span, slots);
+    return replace_residual(fields().r, last_direction(owed_turns), c_, ay_.span, slots);
   }
 
   /// Steps along the low modes. All active sources do so together, for the price of one.
-  std::vector<TrueResidual> project() {
+  void project() {
     const CgFields now = fields();
     Coefficients moves(width());
-    for (int slot = 0; slot < width(); ++slot) moves[slot] = is_active(slot) ? 1 : 0;
+    for (int slot = 0; slot < width(); ++slot) moves[slot] = slots_.is_active(slot) ? 1 : 0;
     system_.low_modes->apply(now.step, now.r, Dagger::no);
     if (std::ranges::count(moves, 0.0) > 0) assign(now.step, moves, now.step);
-    std::vector<TrueResidual> truth = take_stock();
+    const std::vector<TrueResidual> truth = take_stock(0);
     for (int slot = 0; slot < width(); ++slot) {
-      if (!is_active(slot)) continue;
+      if (!slots_.is_active(slot)) continue;
       const int source = slots_[slot].source;
       schedules_[source].record_projection(standings_.states()[source], truth[slot].norm2);
       standings_.record_jump(source, truth[slot].norm2);
     }
-    return truth;
   }
 
   bool is_projection_due() {
     if (system_.low_modes == nullptr) return false;
-    return std::ranges::any_of(slots_, [&](const CgSlot& slot) {
-      const Standing& now = standings_.states()[slot.source];
-      return now.active && schedules_[slot.source].is_due(now);
-    });
+    bool is_due = false;
+    for (int s = 0; s < c_.sources; ++s) {
+      is_due |= standings_.is_active(s) && schedules_[s].is_due(standings_.states()[s]);
+    }
+    return is_due;
   }
 
   void set_deadlines() {
     for (int s = 0; s < c_.sources; ++s) schedules_[s].set_deadline(standings_.states()[s]);
   }
 
-  void reliable_update() {
-    const std::vector<TrueResidual> before = take_stock();
-    std::vector<bool> drifted(width());
-    for (int slot = 0; slot < width(); ++slot) {
-      if (!is_active(slot)) continue;
-      drifted[slot] = standings_.record_update(slots_[slot].source, before[slot].norm2);
-    }
-    const std::vector<TrueResidual> truth = is_projection_due() ? project() : before;
-    if (system_.low_modes != nullptr) set_deadlines();
-
+  void reliable_update(int owed_turns) {
+    const std::vector<TrueResidual> truth = take_stock(owed_turns);
     Coefficients keep_r(width()), keep_p(width());
     for (int slot = 0; slot < width(); ++slot) {
-      if (!is_active(slot)) continue;
+      if (!slots_.is_active(slot)) continue;
+      const bool drifted = standings_.record_update(slots_[slot].source, truth[slot].norm2);
+      if (!slots_.is_active(slot)) continue;
       // The old direction is made orthogonal to the new residual, or dropped if that has moved far.
-      const double moved = truth[slot].norm2 / before[slot].norm2;
-      keep_p[slot] = drifted[slot] || moved < 0.5 || moved > 2 ? 0 : slots_[slot].beta;
+      keep_p[slot] = drifted ? 0 : slots_[slot].beta;
       keep_r[slot] = 1.0 - keep_p[slot] * truth[slot].dot_direction / truth[slot].norm2;
     }
-    assign(fields().p, keep_r, fields().r, keep_p, fields().p);
+    if (is_projection_due()) {
+      project();
+      assign(fields().p(0), fields().r);  // the old direction would bring the low modes back
+    } else {
+      assign(fields().p(0), keep_r, fields().r, keep_p, last_direction(owed_turns));
+    }
+    if (system_.low_modes != nullptr) set_deadlines();
   }
 
   const KrylovSystem system_;
   const FieldSpan c_;
-  const LatticeState& lattice_;
-  const Watcher* const watcher_;
-  const int longest_burst_;
   Standings standings_;
-  const std::vector<Standing> initial_;
-  const FieldStorage ay_, step_, r_, p_, ap_;
-  const Buffer on_device_;
-  Buffer staged_;
-  std::vector<CgSlot> slots_;
+  Slots<CgSlot> slots_;
+  const FieldStorage ay_, step_, r_, directions_, ap_;
+  const DirectionImage image_;
   std::vector<ProjectionSchedule> schedules_;  ///< by source
 };
 

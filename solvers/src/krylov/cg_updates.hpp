@@ -1,48 +1,49 @@
 #pragma once
 
-#include "standings.hpp"
+#include "slots.hpp"
+#include "step_sums.hpp"
 
-// The kernels of conjugate gradients. The iterated fields hold the sources in *slots*, with those
-// still active in front, so that finished ones cost nothing.
+// The kernels of conjugate gradients.
 
 namespace plaqos::detail {
 
-/// What the device keeps of a slot between iterations.
-struct CgSlot {
-  Standing standing;
-  int source;
-  double alpha, beta;
+/// Directions take this many fields in turn, and are added to the steps together. That spares
+/// passes over the steps, and pays where a direction is the smaller.
+constexpr int kept_directions(Precision precision) {
+  return precision == Precision::fixed16 ? 4 : 1;
+}
+
+struct CgSlot : Slot {
+  std::array<double, kept_directions(Precision::fixed16)> alpha;  ///< by turn
+  double beta;
 };
 
-/// In device memory.
-struct CgState {
-  CgSlot* slots;
-  /// The iteration after which a reliable update fell due. Later ones that were queued do nothing,
-  /// so the result does not depend on when the host looks.
-  int* last_iteration;
-};
-
-/// By slot. The direction and its image are in the iteration's precision, and the other two in
+/// By slot. The directions and the image are in the iteration's precision, and the other two in
 /// that of its arithmetic: only what the operator reads and writes gains much from 16 bits.
 struct CgFields {
-  FieldSpan step, r, p, ap;
+  FieldSpan step, r, ap;
+  FieldSpan directions;  ///< by slot, and then by turn
+
+  int turns() const { return kept_directions(ap.precision); }
+  FieldSpan p(int turn) const { return directions.every(turns(), turn); }
 };
 
-/// The rest of an iteration once ap = A p, in two kernels: all its sums and coefficients, and then
-/// step += alpha p, r -= alpha ap and p = r + beta p. If a reliable update falls due, r and p are
-/// left for that. On one rank the host does not wait.
-void advance(const CgFields& fields, const CgState& state, int iteration);
+/// The rest of an iteration, in two kernels: its coefficients, and then r -= alpha ap and the next
+/// p = r + beta p. Iteration 1 has turn 0, and the last turn adds each alpha p to the steps. If a
+/// reliable update falls due, all fields are left for that.
+void advance(const CgFields& fields, const StepFields& now, const Iteration<CgSlot>& iteration);
 
-/// y += step, and step = 0.
-void hand_over_steps(const FieldSpan& y, const FieldSpan& step, const CgSlot* slots);
+/// y += step and the first `turns` of alpha p, and step = 0.
+void hand_over_steps(const FieldSpan& y, const CgFields& fields, int turns, const CgSlot* slots);
 
 struct TrueResidual {
   double norm2;
   std::complex<double> dot_direction;
 };
 
-/// r = c - ay, by slot.
-std::vector<TrueResidual> replace_residual(const CgFields& fields, const FieldSpan& c,
-                                           const FieldSpan& ay, const CgSlot* slots);
+/// r = c - ay. r and p are by slot.
+std::vector<TrueResidual> replace_residual(const FieldSpan& r, const FieldSpan& p,
+                                           const FieldSpan& c, const FieldSpan& ay,
+                                           const CgSlot* slots);
 
 }  // namespace plaqos::detail

@@ -2,13 +2,16 @@
 // step is the best one along it. Neither formula assumes anything of the preconditioner.
 
 #include <plaqos/core/detail/precision.hpp>
+#include <plaqos/fields/detail/blas.hpp>
 
-#include "krylov_updates.hpp"
 #include "standings.hpp"
 #include "transformed.hpp"
 
 namespace plaqos::detail {
 namespace {
+
+/// False for a coefficient that is not a number, or that could overflow single precision.
+bool is_usable(std::complex<double> coefficient) { return std::abs(coefficient) < 1e18; }
 
 class FlexibleCg {
  public:
@@ -60,10 +63,12 @@ class FlexibleCg {
       }
     }
     assign(system_.y, 1, system_.y, alpha, p_.span);
-    const std::vector<Overlap> sums = subtract_and_overlap(p_.span, r_.span, alpha, ap_.span);
+    for (std::complex<double>& step : alpha) step = -step;
+    assign(r_.span, 1, r_.span, alpha, ap_.span);
+    const std::vector<double> residuals = norm2(r_.span);
     bool is_due = false;
     for (int s = 0; s < c_.sources; ++s) {
-      if (standings_.is_active(s) && standings_.record_iteration(s, sums[s].y_norm2)) is_due = true;
+      if (standings_.is_active(s) && standings_.record_iteration(s, residuals[s])) is_due = true;
     }
     return is_due;
   }

@@ -2,11 +2,10 @@
 // orthogonal to the earlier images, and removes that from the residual. A cycle ends with a
 // reliable update: only then are the directions added to y, in double precision.
 
-#include <cmath>
 #include <plaqos/core/detail/precision.hpp>
+#include <plaqos/fields/detail/blas.hpp>
 
-#include "krylov_updates.hpp"
-#include "standings.hpp"
+#include "gcr_updates.hpp"
 
 namespace plaqos::detail {
 namespace {
@@ -27,108 +26,81 @@ class Gcr {
         patience_(goal.patience),
         deepest_fall_(deepest_fall(goal.precision)),
         standings_(system, goal, deepest_fall_),
+        slots_(*c_.lattice, standings_, goal.watcher, Launches::one_by_one),
         true_r_("GCR true residual", c_, Precision::float64),
-        r_("GCR residual", c_, arithmetic_precision(goal.precision)),
-        in_cycle_(c_.sources) {
-    const Coefficients zeros(c_.sources);
-    for (int k = 0; k < goal.cycle_length; ++k) {
-      steps_.push_back({FieldStorage("GCR direction", c_, goal.precision),
-                        FieldStorage("GCR image", c_, goal.precision), std::vector(k, zeros),
-                        std::vector<double>(c_.sources), zeros});
+        r_("GCR residual", c_, arithmetic_precision(goal.precision)) {
+    for (int k = 0; k < std::min(goal.cycle_length, longest_gcr_cycle); ++k) {
+      directions_.emplace_back("GCR direction", c_, goal.precision);
+      images_.emplace_back("GCR image", c_, goal.precision);
     }
   }
 
   KrylovResult run() {
     set_zero(system_.y);
     assign(r_.span, c_);
+    // A preconditioner's iterations are too dear to waste, and long enough to wait for.
+    const int burst = system_.preconditioner == nullptr ? tuning().krylov_burst : 1;
     const Region region("plaqos::iterate_gcr");
     while (standings_.any_active()) {
-      std::vector<double> before(c_.sources);
-      for (int s = 0; s < c_.sources; ++s) {
-        in_cycle_[s] = standings_.is_active(s);
-        before[s] = standings_.residual(s);
+      slots_.drop_finished(
+          [&](int to, int from) { assign(r_.span.slice(to, 1), r_.span.slice(from, 1)); });
+      const std::vector<Standing> before = standings_.states();
+      for (int slot = 0; slot < slots_.width(); ++slot) {
+        slots_[slot].in_cycle = slots_.is_active(slot);
+        slots_[slot].factors = {};
       }
-      std::size_t length = 0;
-      while (length < steps_.size() && std::count(in_cycle_.begin(), in_cycle_.end(), true) > 0) {
-        iterate(length++);
-        if (standings_.report_progress() == Progress::stop) break;
-      }
-      add_directions(length);
+      add_directions(slots_
+                         .iterate([&](const auto& now) { iterate(now); }, burst,
+                                  static_cast<int>(images_.size()))
+                         .iterations);
       reliable_update(before);
     }
     return standings_.result();
   }
 
  private:
-  struct Step {
-    FieldStorage z, w;
-    std::vector<Coefficients> removed;  ///< A z = w + the sum over earlier j of removed[j] w_j
-    std::vector<double> w_norm2;
-    Coefficients length;  ///< of the step along w
-  };
-
-  void iterate(std::size_t k) {
-    Step& step = steps_[k];
-    const FieldSpan& w = step.w.span;
+  void iterate(const Iteration<GcrSlot>& now) const {
+    std::vector<FieldSpan> images(now.number);
+    for (int k = 0; k < now.number; ++k) images[k] = slots_.in_use(images_[k]);
+    const FieldSpan r = slots_.in_use(r_), z = slots_.in_use(directions_[now.number - 1]);
+    const FieldSpan& w = images.back();
     if (system_.preconditioner == nullptr) {
-      assign(step.z.span, r_.span);
+      assign(z, r);
     } else {
-      assign(w, r_.span);
-      system_.preconditioner->apply(step.z.span, w, Dagger::no);
+      if (r.precision != z.precision) assign(w, r);
+      system_.preconditioner->apply(z, r.precision == z.precision ? r : w, Dagger::no);
     }
-    system_.a.apply(w, step.z.span, Dagger::no);
-
-    // Modified Gram-Schmidt. Each pass also finds the next overlap, and the last one that with r.
-    const auto next = [&](std::size_t j) { return j < k ? steps_[j].w.span : r_.span; };
-    const std::vector<Overlap> whole = overlap(next(0), w);
-    std::vector<Overlap> sums = whole;
-    for (std::size_t j = 0; j < k; ++j) {
-      for (int s = 0; s < c_.sources; ++s) {
-        step.removed[j][s] = quotient(s, sums[s].dot, steps_[j].w_norm2[s]);
-      }
-      sums = subtract_and_overlap(next(j + 1), w, step.removed[j], steps_[j].w.span);
-    }
-
-    for (int s = 0; s < c_.sources; ++s) {
-      step.w_norm2[s] = sums[s].y_norm2;
-      const bool is_new = step.w_norm2[s] > deepest_fall_ * whole[s].y_norm2;
-      step.length[s] = is_new ? quotient(s, std::conj(sums[s].dot), step.w_norm2[s]) : 0;
-    }
-
-    sums = subtract_and_overlap(w, r_.span, step.length, w);
-    for (int s = 0; s < c_.sources; ++s) {
-      // A source whose update is due waits for the others, rather than cut their cycle short.
-      if (in_cycle_[s]) {
-        in_cycle_[s] = !standings_.record_iteration(s, sums[s].y_norm2) && step.length[s] != 0.0;
-      }
-    }
-  }
-
-  std::complex<double> quotient(int s, std::complex<double> dot, double norm2) const {
-    return in_cycle_[s] && is_usable(dot / norm2) ? dot / norm2 : 0;
+    system_.a.apply(w, z, Dagger::no);
+    advance(r, images, deepest_fall_, now);
   }
 
   /// Turns the steps along the images into steps along the directions, by back substitution.
-  void add_directions(std::size_t length) {
-    while (length-- > 0) {
-      const Step& step = steps_[length];
-      for (std::size_t j = 0; j < length; ++j) {
-        for (int s = 0; s < c_.sources; ++s)
-          steps_[j].length[s] -= step.removed[j][s] * step.length[s];
+  void add_directions(int length) {
+    Coefficients steps(slots_.width());
+    for (int k = length - 1; k >= 0; --k) {
+      for (int slot = 0; slot < slots_.width(); ++slot) {
+        auto& factors = slots_[slot].factors;
+        for (int j = 0; j < k; ++j) factors[j][j] -= factors[k][j] * factors[k][k];
+        steps[slot] = {factors[k][k].re, factors[k][k].im};
       }
-      assign(system_.y, 1, system_.y, step.length, step.z.span);
+      slots_.for_each_run([&](int slot, int source, int count) {
+        const FieldSpan y = system_.y.slice(source, count);
+        const Coefficients own(steps.begin() + slot, steps.begin() + slot + count);
+        assign(y, 1, y, own, directions_[k].span.slice(slot, count));
+      });
     }
   }
 
-  void reliable_update(const std::vector<double>& before) {
+  void reliable_update(const std::vector<Standing>& before) {
     const std::vector<double> after = compute_residual(true_r_.span, system_);
-    assign(r_.span, true_r_.span);
+    slots_.gather(r_.span, true_r_.span);
     for (int s = 0; s < c_.sources; ++s) {
-      if (!standings_.is_active(s)) continue;
+      Standing& now = standings_.states()[s];
+      if (!now.active) continue;
       standings_.record_update(s, after[s]);
-      standings_.stop_if_hopeless(s, patience_);
-      if (standings_.is_active(s) && after[s] > (1 - least_gain) * before[s]) {
-        standings_.stop(s, StopReason::stagnated);
+      now.stop_if_hopeless(patience_);
+      if (now.active && after[s] > (1 - least_gain) * before[s].residual) {
+        now.stop(StopReason::stagnated);
       }
     }
   }
@@ -138,9 +110,9 @@ class Gcr {
   const int patience_;
   const double deepest_fall_;
   Standings standings_;
+  Slots<GcrSlot> slots_;
   const FieldStorage true_r_, r_;
-  std::vector<Step> steps_;
-  std::vector<bool> in_cycle_;
+  std::vector<FieldStorage> directions_, images_;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "shifted_updates.hpp"
+#include "step_sums.hpp"
 
 namespace plaqos::detail {
 namespace {
@@ -109,13 +110,13 @@ class MultiShiftCg {
  public:
   MultiShiftCg(const LinearOperator& a, const FieldSpan& y, const FieldSpan& c,
                std::span<const double> shifts, const ShiftedGoal& goal)
-      : a_(a),
-        y_(y),
+      : y_(y),
         goal_(goal),
         count_(static_cast<int>(shifts.size())),
         r_("multi-shift residual", c, arithmetic_precision(goal.precision)),
         p_("multi-shift directions", y, r_.span.precision),
         ap_("multi-shift product", c, r_.span.precision),
+        image_(a, r_.span),
         in_(p_.span.every(count_,
                           static_cast<int>(std::ranges::min_element(shifts) - shifts.begin()))),
         out_(ap_.span) {
@@ -158,8 +159,7 @@ class MultiShiftCg {
 
   /// Returns the worst residual that they will leave.
   double find_steps() {
-    a_.apply(out_, in_, Dagger::no);
-    const std::vector<StepSums> sums = step_sums(in_, out_, r_.span);
+    const std::vector<StepSums> sums = step_sums(image_.make(r_.span, in_, out_));
     double worst = 0;
     for (std::size_t s = 0; s < sums.size(); ++s) {
       if (!sources_[s].is_active()) continue;
@@ -169,11 +169,11 @@ class MultiShiftCg {
     return worst;
   }
 
-  const LinearOperator& a_;
   const FieldSpan y_;
   const ShiftedGoal& goal_;
   const int count_;  ///< of shifts
   const FieldStorage r_, p_, ap_;
+  const DirectionImage image_;
   std::optional<FieldStorage> rough_p_, rough_ap_;
   FieldSpan in_,
       out_;  ///< of the operator: the directions of the lightest systems, and their image

@@ -5,11 +5,17 @@
 namespace plaqos::detail {
 
 /// When deflated CG takes the low modes out of a source's residual again. Rounding puts a little
-/// back, which matters once the rest has fallen far, or shows as a digit that takes too long.
+/// back, which matters once the rest has fallen far, or shows as digits that take too long.
 class ProjectionSchedule {
  public:
   explicit ProjectionSchedule(double iterations_per_digit)
-      : patience_(1.25 * iterations_per_digit + 3) {}
+      : patience_(1.25 * iterations_per_digit * digits_between_updates(iterations_per_digit) + 3) {}
+
+  /// A reliable update costs about five iterations. Where digits come quickly, the system is so
+  /// well conditioned that 16 bits carry more than one.
+  static double digits_between_updates(double iterations_per_digit) {
+    return iterations_per_digit < 100 ? 2.5 : 1;
+  }
 
   bool is_due(const Standing& now) const {
     return now.iterations >= now.update_at ||
@@ -31,7 +37,7 @@ class ProjectionSchedule {
 
  private:
   // Of squared residuals.
-  static constexpr double after_fall = 4e-6, worth_above = 1e3, good_fall = 0.1;
+  static constexpr double after_fall = 1e-9, worth_above = 1e3, good_fall = 0.1;
 
   double patience_;
   double projected_ = 0;

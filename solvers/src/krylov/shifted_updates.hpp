@@ -5,16 +5,9 @@
 #include <span>
 #include <vector>
 
-// The two passes over memory that an iteration of multi-shift CG makes, beside the operator's.
+// The updates of an iteration of multi-shift CG, in one pass over memory.
 
 namespace plaqos::detail {
-
-/// Real parts of inner products, from which both coefficients of an iteration follow.
-struct StepSums {
-  double p_ap, r_ap, ap_ap, r_r;
-};
-
-std::vector<StepSums> step_sums(const FieldSpan& p, const FieldSpan& ap, const FieldSpan& r);
 
 /// On source `system` of y and p: y += along_p p + along_r r with the old r, and then
 /// p = zeta r + beta p with the new one. If along_p is 0, y is not touched.

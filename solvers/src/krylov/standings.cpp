@@ -66,16 +66,6 @@ void Standings::record_jump(int source, double true_residual) {
   stop_if_done(state);
 }
 
-void Standings::stop_if_hopeless(int source, int patience) {
-  Standing& state = states_[source];
-  if (state.residual < state.halved_to / 4) {
-    state.halved_to = state.residual;
-    state.halved_at = state.iterations;
-  } else if (state.active && state.iterations > 2 * state.halved_at + patience) {
-    state.stop(StopReason::stagnated);
-  }
-}
-
 void Standings::stop_if_done(Standing& state) const {
   if (state.residual <= state.goal) return state.stop(StopReason::converged);
   if (!std::isfinite(state.residual)) return state.stop(StopReason::breakdown);

@@ -37,6 +37,17 @@ struct Standing {
     active = false;
     reason = why;
   }
+
+  /// Stops a source that has not halved its residual in `patience` iterations, and in as many again
+  /// as it had needed until then.
+  PLAQOS_INLINE void stop_if_hopeless(int patience) {
+    if (residual < halved_to / 4) {
+      halved_to = residual;
+      halved_at = iterations;
+    } else if (active && iterations > 2 * halved_at + patience) {
+      stop(StopReason::stagnated);
+    }
+  }
 };
 
 /// Where each source stands, for a method that iterates in low precision and from time
@@ -50,7 +61,6 @@ class Standings {
 
   bool is_active(int source) const { return states_[source].active; }
   bool any_active() const;
-  double residual(int source) const { return states_[source].residual; }
   KrylovResult result() const;
   std::vector<Standing>& states() { return states_; }
 
@@ -64,10 +74,6 @@ class Standings {
 
   /// Takes in a change of the solution that no iteration made.
   void record_jump(int source, double true_residual);
-
-  /// Stops a source that has not halved its residual in `patience` iterations, and in as many again
-  /// as it had needed until then.
-  void stop_if_hopeless(int source, int patience);
 
   void stop(int source, StopReason reason) { states_[source].stop(reason); }
 

@@ -14,7 +14,7 @@ namespace {
 constexpr double wide_projection = 0.012, narrow_projection = 0.11, rotation = 0.005;
 /// The dense problem takes this many times its size cubed, over the vectors' length on a rank.
 constexpr double dense = 6;
-constexpr double projections_per_solve = 3.5, restarts = 3;
+constexpr double projections_per_solve = 2;
 
 /// Few and far apart, so that a little more or less free memory seldom changes the choice.
 constexpr std::array counts{12, 24, 48, 96, 144, 192, 288, 384, 576, 768, 1152, 1536, 2304};
@@ -60,9 +60,10 @@ double DeflationCosts::set_up_cost(int modes) const {
   const int degree = Filter(density_, modes, Filter::usual_passed(modes)).degree();
   // A filter that had to be blunter than the modes ask for is made up for by more vectors.
   const double sharpest = 1.7 * std::sqrt(density_.top() / density_.value_at(size));
-  const double vectors = 2.3 * modes + 120;
+  const bool restarts = !Filter::spares_restarts(modes);
+  const double vectors = restarts ? 2.3 * modes + 120 : size;
   return vectors * (std::max(1.0 * degree, 0.7 * sharpest) + 0.7 * size * wide_projection) +
-         restarts * size * size * (rotation + dense * size / length);
+         (restarts ? 3 : 1) * size * size * (rotation + dense * size / length);
 }
 
 DeflationPlan DeflationCosts::plan(const Workload& work, double bytes) const {

@@ -10,7 +10,7 @@
 namespace plaqos::detail {
 
 /// Of a CG iteration, for each of `batch` sources.
-constexpr double iteration_cost(int batch) { return 1.27 + 1.5 / batch; }
+constexpr double iteration_cost(int batch) { return 1.08 + 1.9 / batch; }
 
 /// No set-up that gains much takes less. A solve that costs less is spared the survey.
 inline constexpr double least_deflation_cost = 20'000;

@@ -44,6 +44,22 @@ Eigensystem eigensystem(const Communicator& comm, Coefficients matrix, int size)
   return result;
 }
 
+Coefficients finite_eigenvalues(const Communicator& comm, Coefficients a, Coefficients b,
+                                int size) {
+  if (size == 0) return {};
+  Coefficients values(size);
+  solve_on_first_rank(comm, [&] {
+    Coefficients divisors(size);
+    const int status = LAPACKE_zggev(LAPACK_COL_MAJOR, 'N', 'N', size, a.data(), size, b.data(),
+                                     size, values.data(), divisors.data(), nullptr, 1, nullptr, 1);
+    std::ranges::transform(values, divisors, values.begin(), std::divides());
+    return status;
+  });
+  share(comm, values);
+  std::erase_if(values, [](std::complex<double> value) { return !std::isnormal(std::abs(value)); });
+  return values;
+}
+
 Quadrature quadrature(const Communicator& comm, std::vector<double> diagonal,
                       std::vector<double> beside) {
   const int size = static_cast<int>(diagonal.size());

@@ -15,6 +15,9 @@ struct Eigensystem {
 /// Of the Hermitian matrix whose upper triangle is in `matrix`, as [row][column].
 Eigensystem eigensystem(const Communicator& comm, Coefficients matrix, int size);
 
+/// Of A z = value B z, for any square A and B. Those that are zero or infinite are left out.
+Coefficients finite_eigenvalues(const Communicator& comm, Coefficients a, Coefficients b, int size);
+
 struct Quadrature {
   std::vector<double> nodes, weights;
 };

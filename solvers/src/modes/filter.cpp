@@ -12,7 +12,7 @@ constexpr double deepest_fall = 18;
 
 /// The logarithm of twice the gain of the lowest mode. A weak filter wastes the fewest hops, and a
 /// strong one the fewest block products, which take over with many modes.
-double strength(int count) { return std::min(3.4 + count / 1000.0, 4.6); }
+double strength(int count) { return Filter::spares_restarts(count) ? 5.3 : 3.4 + count / 1000.0; }
 
 }  // namespace
 

@@ -12,7 +12,11 @@ class Filter {
   Filter(const SpectralDensity& density, int count, double passed);
 
   /// That which leaves the last of `count` modes well clear of the cut.
-  static double usual_passed(int count) { return 1.4 * count + 36; }
+  static double usual_passed(int count) {
+    return (spares_restarts(count) ? 1.23 : 1.4) * count + 36;
+  }
+  /// With so many modes a restart is dear, and the filter is made sharp enough to need none.
+  static bool spares_restarts(int count) { return count >= 600; }
 
   int degree() const { return static_cast<int>(steps_.size()); }
   /// Only eigenvalues below this keep their order.

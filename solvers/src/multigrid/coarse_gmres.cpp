@@ -2,6 +2,8 @@
 
 #include <plaqos/core/detail/backend.hpp>
 
+#include "modes/dense.hpp"
+
 namespace plaqos::detail {
 
 CoarseGmres::LeastSquares::LeastSquares(int most_columns)
@@ -97,6 +99,25 @@ void CoarseGmres::solve(const FieldSpan& x) {
   }
   for (int s = 0; s < sources; ++s) problems_[s].solve(gram_schmidt_.weights(s, k), k);
   gram_schmidt_.combine(x, (directions_ ? *directions_ : basis_).span, k);
+}
+
+// They are the harmonic Ritz values: with H the Hessenberg matrix and G its square part,
+// H†H z = root G† z.
+Coefficients CoarseGmres::residual_roots() const {
+  const int size = problems_[0].columns();
+  const auto h = [&](int row, int column) {
+    if (row > column + 1) return std::complex<double>{};
+    const Complex<double> element = gram_schmidt_.coefficients(0, column + 1)[row];
+    return std::complex<double>(element.re + (row == column ? 1 : 0), element.im);
+  };
+  Coefficients normal(size * size), adjoint(size * size);
+  for (int i = 0; i < size * size; ++i) {
+    const int row = i / size, column = i % size;
+    adjoint[i] = std::conj(h(column, row));
+    for (int k = 0; k <= std::min(row, column) + 1; ++k)
+      normal[i] += std::conj(h(k, row)) * h(k, column);
+  }
+  return finite_eigenvalues(basis_.span.lattice->comm, std::move(normal), std::move(adjoint), size);
 }
 
 bool CoarseGmres::has_converged(int sources, int iterations) {

@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <optional>
+#include <plaqos/fields/detail/coefficients.hpp>
 #include <plaqos/operators/detail/linear_operator.hpp>
 #include <vector>
 
@@ -21,6 +22,9 @@ class CoarseGmres {
   FieldSpan right_side(int sources) const { return basis_.span.slice(0, sources); }
 
   void solve(const FieldSpan& x);
+
+  /// Of the polynomial in S that gave the first source's last residual, without a preconditioner.
+  Coefficients residual_roots() const;
 
  private:
   /// The small least-squares problem of one source, kept triangular by Givens rotations.

@@ -1,30 +1,40 @@
 #include "cycle.hpp"
 
+#include <plaqos/operators/detail/dirac.hpp>
+
+#include "coarsest_polynomial.hpp"
+
 namespace plaqos::detail {
 
 Cycle::Cycle(std::span<const Level> levels, const MultigridOptions& options, int most_sources)
-    : level_(levels.front()),
+    : level_(levels[0]),
+      below_(levels[1]),
       coarse_form_(options.coarse_form),
       form_(*level_.op, most_sources),
-      residual_(level_.op->shape().make_field("smoother residual", most_sources, Sites::even)),
-      sum_("smoother sum", residual_.span, Precision::float32),
-      b_(levels[1].op->shape().make_field("coarse source", most_sources)),
+      smoother_(form_, level_.smoother, most_sources, smoother_precision(*level_.op, options)),
+      other_source_(level_.op->shape().make_field("cycle source", most_sources, Sites::even)),
+      b_(below_.op->shape().make_field("coarse source", most_sources)),
       x_("coarse solution", b_.span, Precision::float32),
       next_(levels.size() > 2 ? std::make_unique<Cycle>(levels.subspan(1), options, most_sources)
                               : nullptr),
-      coarse_(next_ ? next_->form_ : coarsest_.emplace(*levels[1].op, most_sources)),
-      gmres_(coarse_, next_.get(), levels[1].op->shape(), most_sources,
-             options.coarsenings[level_.op->shape().depth].tolerance,
-             options.coarsenings[level_.op->shape().depth].max_iterations) {}
+      coarse_(next_ ? next_->form_ : coarsest_.emplace(*below_.op, most_sources)) {
+  const LevelShape& shape = below_.op->shape();
+  const Coarsening& step = options.coarsenings[level_.op->shape().depth];
+  if (below_.roots) {
+    polynomial_work_ = shape.make_field("coarsest fields", 3 * most_sources, Sites::even);
+  } else {
+    gmres_.emplace(coarse_, next_.get(), shape, most_sources, step.tolerance, step.max_iterations);
+  }
+}
 
 void Cycle::apply(const FieldSpan& z, const FieldSpan& c, Dagger /*dagger*/) const {
-  const FieldSpan r = residual_.span.standing_for(c);
+  const FieldSpan r = other_source_.span.standing_for(c);
   if (coarse_form_ == CoarseForm::plain) level_.op->apply_site_term(Power::term, r, c);
   correct_and_smooth(z, c, r);
 }
 
 void Cycle::apply_to_asymmetric(const FieldSpan& z, const FieldSpan& r) const {
-  const FieldSpan c = sum_.span.standing_for(r);
+  const FieldSpan c = other_source_.span.standing_for(r);
   level_.op->apply_site_term(Power::inverse, c, r);
   correct_and_smooth(z, c, r);
 }
@@ -35,11 +45,30 @@ void Cycle::correct_and_smooth(const FieldSpan& z, const FieldSpan& c, const Fie
   const FieldSpan b = b_.span.slice(0, c.sources);
   const FieldSpan x = x_.span.slice(0, c.sources);
   level_.transfer->restrict(b, coarse_form_ == CoarseForm::plain ? r : c);
-  coarse_.make_right_side(gmres_.right_side(c.sources), b);
-  gmres_.solve(x.on(Sites::even));
-  coarse_.make_solution(x, b);
+  solve_below(x, b);
   level_.transfer->prolong(z, x);
-  smooth(form_, level_.smoother, z, c, residual_.span.standing_for(c), sum_.span.standing_for(c));
+  smoother_.improve(z, c);
+}
+
+void Cycle::solve_below(const FieldSpan& x, const FieldSpan& b) const {
+  if (gmres_) {
+    coarse_.make_right_side(gmres_->right_side(b.sources), b);
+    gmres_->solve(x.on(Sites::even));
+  } else {
+    const auto work = [&](int k) { return polynomial_work_->span.slice(k * b.sources, b.sources); };
+    coarse_.make_right_side(work(0), b);
+    const auto launch = [&] {
+      apply_coarsest_polynomial(as<CoarseOperator>(below_.op.get()), *below_.roots,
+                                x.on(Sites::even), work(0), {work(1), work(2)});
+    };
+    // A hop of larger matrices takes memory for its teams.
+    if (b.lattice->geometry.any_halo() || b.site_numbers > 256) {
+      launch();
+    } else {
+      polynomial_replays_[b.sources].run(b.lattice->queue, launch);
+    }
+  }
+  coarse_.make_solution(x, b);
 }
 
 }  // namespace plaqos::detail

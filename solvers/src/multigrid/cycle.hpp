@@ -1,5 +1,7 @@
 #pragma once
 
+#include <plaqos/core/detail/replay.hpp>
+
 #include "coarse_gmres.hpp"
 #include "level.hpp"
 #include "smoother.hpp"
@@ -23,17 +25,22 @@ class Cycle final : public LinearOperator {
  private:
   /// r is X c, and is read only in the plain form.
   void correct_and_smooth(const FieldSpan& z, const FieldSpan& c, const FieldSpan& r) const;
+  /// b is overwritten.
+  void solve_below(const FieldSpan& x, const FieldSpan& b) const;
 
-  const Level& level_;
+  const Level &level_, &below_;
   CoarseForm coarse_form_;
   LevelSchurForm form_;
-  FieldStorage residual_, sum_;
+  Smoother smoother_;
+  FieldStorage other_source_;  ///< whichever of r and c the caller does not give
   // Of the next level. The coarsest has a Schur form, and no cycle.
   FieldStorage b_, x_;
   std::unique_ptr<Cycle> next_;
   std::optional<LevelSchurForm> coarsest_;
   const LevelSchurForm& coarse_;
-  mutable CoarseGmres gmres_;
+  mutable std::optional<CoarseGmres> gmres_;
+  std::optional<FieldStorage> polynomial_work_;
+  mutable std::map<int, Replay> polynomial_replays_;  ///< by the number of sources
 };
 
 }  // namespace plaqos::detail

@@ -5,11 +5,15 @@
 #include <plaqos/fields/detail/blas.hpp>
 #include <plaqos/solvers/detail/multigrid_plan.hpp>
 
+#include "coarsest_polynomial.hpp"
 #include "cycle.hpp"
 #include "test_vectors.hpp"
 
 namespace plaqos::detail {
 namespace {
+
+/// Of the smoother on the test vectors.
+constexpr int steps_from_noise = 32, steps_to_refresh = 10;
 
 /// An estimate of the mean real part of the diagonal of X⁻¹.
 double mean_inverse(const LevelOperator& op) {
@@ -34,10 +38,11 @@ class FinestCycle final : public LinearOperator {
 
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger /*dagger*/) const override {
     if (!rounded_) return run(out, in);
-    const auto& [source, result] = *rounded_;
-    assign(source.span, in);
-    run(result.span, source.span);
-    assign(out, result.span);
+    const FieldSpan source = rounded_->first.span.standing_for(in);
+    const FieldSpan result = rounded_->second.span.standing_for(in);
+    assign(source, in);
+    run(result, source);
+    assign(out, result);
   }
 
  private:
@@ -54,7 +59,7 @@ class FinestCycle final : public LinearOperator {
 }  // namespace
 
 Hierarchy::Hierarchy(std::shared_ptr<const WilsonDirac> dirac, const MultigridOptions& options,
-                     const std::function<void(const FieldSpan&)>& fill)
+                     const Fill& fill, MadeOn made_on)
     : dirac_(std::move(dirac)),
       options_(plan_multigrid(dirac_->lattice().state(), options)),
       links_options_(dirac_->options()),
@@ -66,10 +71,11 @@ Hierarchy::Hierarchy(std::shared_ptr<const WilsonDirac> dirac, const MultigridOp
     return;
   }
   fill(vectors.span());
+  if (made_on == MadeOn::nearby_links) vectors.relax(levels_[0], options_, steps_to_refresh);
   descend(0, vectors);
 }
 
-Hierarchy::Hierarchy(const Hierarchy& other, std::shared_ptr<const WilsonDirac> dirac)
+Hierarchy::Hierarchy(std::shared_ptr<const WilsonDirac> dirac, const Hierarchy& other)
     : dirac_(std::move(dirac)),
       options_(other.options_),
       links_options_(options_.coarse_form == CoarseForm::plain ? other.links_options_
@@ -92,7 +98,14 @@ void Hierarchy::set_operator(int depth, std::shared_ptr<const LevelOperator> op)
   level.op = std::move(op);
   const double inverse = mean_inverse(*level.op);
   require(std::isfinite(inverse), "multigrid level ", depth, " has a singular site term");
-  if (depth + 1 == options_.levels) return;
+  if (depth + 1 == options_.levels) {
+    const Coarsening& step = options_.coarsenings.back();
+    level.roots.reset();
+    if (depth > 1)
+      level.roots = fit_coarsest_polynomial(as<CoarseOperator>(level.op.get()), step.tolerance,
+                                            step.max_iterations);
+    return;
+  }
 
   level.smoother = fit_smoother(*level.op, options_.coarsenings[depth].smoothing_steps);
   const bool divides = options_.coarse_form == CoarseForm::preconditioned;
@@ -118,7 +131,7 @@ void Hierarchy::attach_coarse_operator(int depth) {
 }
 
 void Hierarchy::adapt(int depth, TestVectors& vectors) {
-  vectors.relax(levels_[depth]);
+  vectors.relax(levels_[depth], options_, steps_from_noise);
   // A coarse level starts from the improved vectors of the one above, and so needs one round.
   const int rounds =
       depth == 0 ? *options_.setup_iterations : std::min(*options_.setup_iterations, 1);
@@ -150,13 +163,11 @@ void Hierarchy::descend(int depth, const TestVectors& vectors) {
   });
 }
 
-FieldStorage Hierarchy::test_vectors() const {
+void Hierarchy::copy_test_vectors(const FieldSpan& to) const {
   const FieldSpan& coarse = restricted_.value().span;
-  FieldStorage fine = levels_[0].op->shape().make_field("test vectors", coarse.sources);
   for_each_batch(coarse.sources, [&](int first, int count) {
-    levels_[0].transfer->prolong(fine.span.slice(first, count), coarse.slice(first, count));
+    levels_[0].transfer->prolong(to.slice(first, count), coarse.slice(first, count));
   });
-  return fine;
 }
 
 }  // namespace plaqos::detail

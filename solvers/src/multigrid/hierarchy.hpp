@@ -9,12 +9,16 @@ class TestVectors;
 /// The levels of multigrid for one operator.
 class Hierarchy final : public SetUp {
  public:
+  using Fill = std::function<void(const FieldSpan&)>;
+  /// The links that given test vectors were made on.
+  enum class MadeOn { these_links, nearby_links };
+
   /// The adaptive set-up or, if there is a `fill`, one from the test vectors that it writes.
   Hierarchy(std::shared_ptr<const WilsonDirac> dirac, const MultigridOptions& options,
-            const std::function<void(const FieldSpan&)>& fill = {});
+            const Fill& fill = {}, MadeOn made_on = MadeOn::these_links);
 
   /// The transfers of `other` for `dirac`, which differs from its operator in the masses only.
-  Hierarchy(const Hierarchy& other, std::shared_ptr<const WilsonDirac> dirac);
+  Hierarchy(std::shared_ptr<const WilsonDirac> dirac, const Hierarchy& other);
 
   const WilsonDirac& dirac() const { return *dirac_; }
 
@@ -22,7 +26,7 @@ class Hierarchy final : public SetUp {
   std::span<const Level> levels() const { return levels_; }
 
   /// Those of the finest level, from which all the rest follows.
-  FieldStorage test_vectors() const;
+  void copy_test_vectors(const FieldSpan& to) const;
 
   std::unique_ptr<LinearOperator> make_inverse(const FieldSpan& model) const override;
 

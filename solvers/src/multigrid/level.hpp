@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plaqos/fields/detail/coefficients.hpp>
 #include <plaqos/operators/coarse/detail/coarse_operator.hpp>
 #include <plaqos/solvers/multigrid.hpp>
 
@@ -12,6 +13,8 @@ struct Level {
   double mass_scale = 1;
   /// The coefficients of the smoother's polynomial.
   std::vector<double> smoother{};
+  /// Those of the polynomial that solves the coarsest level, unless GMRES does.
+  std::optional<Coefficients> roots{};
   // To the next level.
   std::shared_ptr<Transfer> transfer{};
   std::shared_ptr<const CoarseLinks> coarse_links{};

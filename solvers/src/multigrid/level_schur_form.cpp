@@ -4,14 +4,16 @@
 
 namespace plaqos::detail {
 
-LevelSchurForm::LevelSchurForm(const LevelOperator& op, int most_sources)
-    : op_(op), hopped_(op.shape().make_field("multigrid scratch", most_sources, Sites::even)) {
-  op.reserve(hopped_.span);
+LevelSchurForm::LevelSchurForm(const LevelOperator& op, int most_sources) : op_(op) {
+  LevelSchurForm::reserve(
+      {op.shape().layout(most_sources, Sites::even), op.shape().lattice, nullptr, 0});
 }
+
+void LevelSchurForm::reserve(const FieldSpan& model) const { op_.reserve(hopped_.like(model)); }
 
 void LevelSchurForm::apply_k(const FieldSpan& out, double a, const FieldSpan& in, double b,
                              const FieldSpan& y) const {
-  const FieldSpan hopped = hopped_.span.standing_for(in.with(op_.shape().other(in.sites)));
+  const FieldSpan hopped = hopped_.like(in.with(op_.shape().other(in.sites)));
   if (op_.shape().parts == 2) {
     op_.hop(hopped, 1, in, 0, hopped);
     op_.hop(out, a, hopped, b, y);

@@ -18,7 +18,10 @@ class LevelSchurForm final : public LinearOperator {
                      double shift) const override {
     apply_k(out, -1, in, 1 + shift, in);
   }
+  void reserve(const FieldSpan& model) const override;
   bool has_adjoint() const override { return false; }
+
+  const LevelShape& shape() const { return op_.shape(); }
 
   /// out = a K in + b y. `out` may be `in`, but not `y`.
   void apply_k(const FieldSpan& out, double a, const FieldSpan& in, double b,
@@ -31,7 +34,7 @@ class LevelSchurForm final : public LinearOperator {
 
  private:
   const LevelOperator& op_;
-  FieldStorage hopped_;
+  ScratchField hopped_;
 };
 
 }  // namespace plaqos::detail

@@ -1,6 +1,7 @@
 #include <plaqos/core/detail/require.hpp>
+#include <utility>
 
-#include "hierarchy.hpp"
+#include "doublet_set_up.hpp"
 #include "saved_options.hpp"
 #include "saved_origin.hpp"
 
@@ -10,51 +11,84 @@ using namespace detail;
 
 namespace {
 
+using SharedWilson = std::shared_ptr<const WilsonDirac>;
+
 const Hierarchy& hierarchy_of(const DiracOperator& dirac) {
-  return as<Hierarchy>(dirac.aids().set_up.get());
+  const SetUp* const set_up = dirac.aids().set_up.get();
+  const auto* const doublet = dynamic_cast<const DoubletSetUp*>(set_up);
+  return doublet != nullptr ? doublet->upper() : as<Hierarchy>(set_up);
 }
 
 /// Shares the ownership of the operator, but not that of an earlier set-up.
-std::shared_ptr<const WilsonDirac> wilson_of(const DiracOperator& dirac) {
+SharedWilson wilson_of(const DiracOperator& dirac) {
   auto wilson = std::dynamic_pointer_cast<const WilsonDirac>(dirac.shared_implementation());
-  require(wilson != nullptr && dirac.kind() == FermionKind::wilson,
-          "multigrid takes the Wilson, clover and twisted-clover operators on one flavour, not ",
-          wilson != nullptr ? "a doublet" : "a staggered or a custom one");
+  require(wilson != nullptr, "multigrid takes the Wilson, clover and twisted-clover operators, ",
+          "not a staggered or a custom one");
   return wilson;
 }
 
-/// The aids of `dirac`, with a hierarchy made from `arguments`.
+SharedWilson one_flavour_of(const SharedWilson& wilson) {
+  WilsonOptions options = wilson->options();
+  if (!std::exchange(options.epsilon, std::nullopt)) return wilson;
+  return std::make_shared<WilsonDirac>(*wilson, options);
+}
+
+/// `aids` with a set-up for `wilson`, whose hierarchy is made from `arguments`.
 template <class... Arguments>
-Aids with_set_up(const DiracOperator& dirac, const Arguments&... arguments) {
-  Aids aids = dirac.aids();
+Aids with_set_up(Aids aids, const SharedWilson& wilson, const Arguments&... arguments) {
   aids.deflation.reset();
-  aids.set_up =
-      dirac.lattice().state().comm.guard([&] { return std::make_shared<Hierarchy>(arguments...); });
+  wilson->lattice().state().comm.guard([&] {
+    const auto hierarchy = std::make_shared<Hierarchy>(one_flavour_of(wilson), arguments...);
+    aids.set_up = hierarchy;
+    if (wilson->options().epsilon) aids.set_up = std::make_shared<DoubletSetUp>(hierarchy);
+  });
   return aids;
 }
 
 }  // namespace
 
 Multigrid::Multigrid(const DiracOperator& dirac, const MultigridOptions& options)
-    : DiracOperator(dirac.shared_implementation(), with_set_up(dirac, wilson_of(dirac), options)) {}
+    : DiracOperator(dirac.shared_implementation(),
+                    with_set_up(dirac.aids(), wilson_of(dirac), options)) {}
 
 const MultigridOptions& Multigrid::options() const { return hierarchy_of(*this).options(); }
 
-Multigrid Multigrid::with_kappa(double kappa) const { return with(&WilsonOptions::kappa, kappa); }
+Multigrid Multigrid::with_kappa(double kappa) const {
+  return changed([&](WilsonOptions& options) { options.kappa = kappa; });
+}
 
-Multigrid Multigrid::with_mu(double mu) const { return with(&WilsonOptions::mu, mu); }
+Multigrid Multigrid::with_mu(double mu) const {
+  return changed([&](WilsonOptions& options) { options.mu = mu; });
+}
 
-Multigrid Multigrid::with(double WilsonOptions::*mass, double value) const {
+Multigrid Multigrid::with_epsilon(std::optional<double> epsilon) const {
+  return changed([&](WilsonOptions& options) { options.epsilon = epsilon; });
+}
+
+Multigrid Multigrid::changed(const std::function<void(WilsonOptions&)>& change) const {
+  const SharedWilson old = wilson_of(*this);
+  WilsonOptions options = old->options();
+  change(options);
+  const auto wilson = std::make_shared<const WilsonDirac>(*old, options);
+  // A caller's preconditioner is for one kind of field.
+  const Aids kept = wilson->kind() == old->kind() ? aids() : Aids{};
+  return {wilson, with_set_up(kept, wilson, hierarchy_of(*this))};
+}
+
+Multigrid Multigrid::refresh(const DiracOperator& dirac) const {
   const Hierarchy& old = hierarchy_of(*this);
-  WilsonOptions changed = old.dirac().options();
-  changed.*mass = value;
-  const auto dirac = std::make_shared<const WilsonDirac>(old.dirac(), changed);
-  return Multigrid(dirac, with_set_up(*this, old, dirac));
+  require_same_lattice(lattice().state(), dirac.lattice().state(), "the set-up and the operator");
+  const SharedWilson wilson = wilson_of(dirac);
+  return {wilson, with_set_up(dirac.aids(), wilson, old.options(),
+                              std::bind_front(&Hierarchy::copy_test_vectors, &old),
+                              Hierarchy::MadeOn::nearby_links)};
 }
 
 void write_multigrid(Destination& destination, const Multigrid& multigrid) {
   const Hierarchy& hierarchy = hierarchy_of(multigrid);
-  const FieldStorage vectors = hierarchy.test_vectors();
+  const FieldStorage vectors = hierarchy.levels()[0].op->shape().make_field(
+      "test vectors", hierarchy.options().coarsenings[0].test_vectors);
+  hierarchy.copy_test_vectors(vectors.span);
   VectorFileHead head = head_for("multigrid set-up", hierarchy.dirac().origin());
   head.settings["kappa_and_mu"] = {hierarchy.dirac().options().kappa,
                                    hierarchy.dirac().options().mu};
@@ -69,16 +103,16 @@ void write_multigrid(const std::string& path, const Multigrid& multigrid) {
 }
 
 Multigrid read_multigrid(const std::string& path, const DiracOperator& dirac) {
-  const std::shared_ptr<const WilsonDirac> wilson = wilson_of(dirac);
+  const SharedWilson wilson = wilson_of(dirac);
   Aids aids;
   const auto load = [&](const VectorFileHead& head, const ReadVectors& read) {
-    require_made_for(head, wilson->origin());
+    require_made_for(head, one_flavour_of(wilson)->origin());
     const MultigridOptions options =
         saved_options(dirac.lattice().state(), setting(head, "multigrid"));
     require(head.shape == FieldShape{FermionKind::wilson, options.coarsenings[0].test_vectors,
                                      Sites::all, Precision::float32},
             "its vectors are not those of its options");
-    aids = with_set_up(dirac, wilson, options, read);
+    aids = with_set_up(dirac.aids(), wilson, options, read);
   };
   read_vector_file(path, dirac.lattice(), "multigrid set-up", load);
   return {wilson, aids};

@@ -79,7 +79,7 @@ LevelShape plan_geometry(const LevelShape& level, Coarsening& step) {
 
 /// The wider the blocks, the more modes the coarse level leaves to the smoother.
 int choose_smoothing(int depth, const Coordinates& block) {
-  if (depth > 0) return 4;
+  if (depth > 0) return 3;
   const double steps = 10 * std::sqrt(static_cast<double>(volume_of(block)) / 256);
   return std::clamp(static_cast<int>(std::lround(steps)), 10, most_smoothing_steps);
 }
@@ -89,7 +89,7 @@ void plan_cycle(int depth, int levels, Coarsening& step) {
   if (step.tolerance == 0) step.tolerance = depth == 0 ? 0.1 : 0.25;
   // The iterations of a level in between make up for a coarsest solve that is cut short.
   if (step.max_iterations == 0)
-    step.max_iterations = levels == 2 ? 100 : depth + 2 == levels ? 32 : 8;
+    step.max_iterations = levels == 2 ? 100 : depth + 2 == levels ? 64 : 8;
   const std::string level = text("multigrid level ", depth, ": ");
   require(step.smoothing_steps > 0 && step.smoothing_steps <= most_smoothing_steps, level,
           "the smoothing steps must number from 1 to ", most_smoothing_steps, ", not ",

@@ -51,15 +51,31 @@ std::vector<double> fit_smoother(const LevelOperator& op, int steps) {
   return q;
 }
 
-void smooth(const LevelSchurForm& form, const std::vector<double>& q, const FieldSpan& z,
-            const FieldSpan& c, const FieldSpan& residual, const FieldSpan& sum) {
-  form.apply_k(residual, 1, z, -1, z);
-  assign(residual, 1, residual, 1, c);
+Precision smoother_precision(const LevelOperator& op, const MultigridOptions& options) {
+  return op.shape().depth == 0 ? options.link_precision.value() : Precision::float32;
+}
+
+Smoother::Smoother(const LevelSchurForm& form, const std::vector<double>& q, int most_sources,
+                   Precision precision)
+    : form_(form),
+      q_(q),
+      image_(form.shape().make_field("smoother image", most_sources, Sites::even)),
+      residual_("smoother residual", image_.span, precision),
+      sum_(precision == Precision::float32 ? image_
+                                           : FieldStorage("smoother sum", image_.span, precision)) {
+  form.reserve(residual_.span);
+}
+
+void Smoother::improve(const FieldSpan& z, const FieldSpan& c) const {
+  const FieldSpan image = image_.span.standing_for(z), sum = sum_.span.standing_for(z);
+  const FieldSpan residual = residual_.span.standing_for(z);
+  form_.apply_k(image, 1, z, -1, z);
+  assign(residual, 1, image, 1, c);
   // Horner's rule. The first step takes the highest coefficient as a factor.
   const FieldSpan* partial = &residual;
-  double factor = q.back();
-  for (auto coefficient = q.rbegin() + 1; coefficient != q.rend(); ++coefficient) {
-    form.apply_k(sum, factor, *partial, *coefficient, residual);
+  double factor = q_.back();
+  for (auto coefficient = q_.rbegin() + 1; coefficient != q_.rend(); ++coefficient) {
+    form_.apply_k(sum, factor, *partial, *coefficient, residual);
     partial = &sum;
     factor = 1;
   }

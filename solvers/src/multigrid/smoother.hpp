@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plaqos/solvers/multigrid.hpp>
 #include <vector>
 
 #include "level_schur_form.hpp"
@@ -13,8 +14,23 @@ namespace plaqos::detail {
 /// source. GCR would find the same polynomial for that source.
 std::vector<double> fit_smoother(const LevelOperator& op, int steps);
 
-/// z += q(K) (c - (1 - K) z). `residual` and `sum` are overwritten; `sum` may be `c`.
-void smooth(const LevelSchurForm& form, const std::vector<double>& q, const FieldSpan& z,
-            const FieldSpan& c, const FieldSpan& residual, const FieldSpan& sum);
+/// That of the coarse links on the finest level, whose fields alone can have 16 bits.
+Precision smoother_precision(const LevelOperator& op, const MultigridOptions& options);
+
+class Smoother {
+ public:
+  /// The polynomial is applied in `precision`. `form` and `q` outlive this.
+  Smoother(const LevelSchurForm& form, const std::vector<double>& q, int most_sources,
+           Precision precision);
+
+  /// z += q(K) (c - (1 - K) z)
+  void improve(const FieldSpan& z, const FieldSpan& c) const;
+
+ private:
+  const LevelSchurForm& form_;
+  const std::vector<double>& q_;
+  FieldStorage image_;  ///< of z, in single precision
+  FieldStorage residual_, sum_;
+};
 
 }  // namespace plaqos::detail

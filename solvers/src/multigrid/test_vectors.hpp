@@ -15,8 +15,8 @@ class TestVectors {
   /// Replaces the first by P† times those of the finer level, as many as there are of both.
   void inherit(const TestVectors& finer, const Transfer& transfer);
 
-  /// Inverse iteration with the smoother alone, for when there is no coarser level yet.
-  void relax(const Level& level);
+  /// Inverse iteration with the smoother alone.
+  void relax(const Level& level, const MultigridOptions& options, int least_steps);
 
   /// One step of inverse iteration with the cycle from `levels.front()` down.
   void improve(std::span<const Level> levels, const MultigridOptions& options);

@@ -65,7 +65,9 @@ TEST(MemoryLimitsAlone, ASolveTakesNoMoreThanItPlans) {
   }
   expect_bounded(Deflated(staggered, 4), Solver::automatic);
   expect_bounded(Deflated(wilson, 4), Solver::automatic);
-  expect_bounded(Multigrid(wilson, {.setup_iterations = 0}), Solver::automatic);
+  const Multigrid multigrid(wilson, {.setup_iterations = 0});
+  expect_bounded(multigrid, Solver::automatic);
+  expect_bounded(multigrid.with_epsilon(0.1), Solver::automatic);
 }
 
 TEST(MemoryLimitsAlone, ASearchForModesTakesNoMoreThanItPlans) {

@@ -14,8 +14,9 @@ template <Split S, class Kernel>
 struct EachSite {
   Geometry geometry;
   Kernel kernel;
+  SlabOrder order = loop_order(geometry);
 
-  PLAQOS_INLINE void operator()(int site) const { kernel(Site(geometry, site, S)); }
+  PLAQOS_INLINE void operator()(int place) const { kernel(Site(geometry, order(place), S)); }
 };
 
 template <Split S, class Kernel>

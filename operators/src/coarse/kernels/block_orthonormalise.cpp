@@ -17,7 +17,7 @@ struct OrthonormaliseBlocks {
   }
 
   PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
-    const int aggregate = team.league_rank();
+    const int aggregate = p.aggregate_at(team.league_rank());
     auto* const r = static_cast<Complex<double>*>(scratch);
     for_each_item(team, p.rows(), [&](int row) { gather(aggregate, row); });
     for (int pass = 0; pass < 2; ++pass) {

@@ -1,119 +1,147 @@
+#include <plaqos/core/detail/memory_hints.hpp>
+#include <plaqos/core/detail/tile_product.hpp>
+
 #include "coarse/coarse_kernels.hpp"
 #include "quad.hpp"
 
 namespace plaqos::detail {
 namespace {
 
-/// Moves in one instruction.
-struct alignas(16) Pair {
-  Single first, second;
-};
+constexpr int most_threads = 512;
 
-/// A team takes one site and `Group` sources. To fill a GPU from few sites, a thread takes only
-/// four rows, and one *slice* of the columns of one hop.
-template <class Stored, int Group>
-struct CoarseHop {
-  LevelNumbers out, in, y;
+/// A CoarseHopCall. A team takes one site. To fill a GPU from few sites, the work is cut into
+/// *slices*, whose results the team adds up.
+template <class Stored>
+struct CoarseSites {
+  LevelNumbers out, in, y, z;
+  Single a, y_factor, z_factor;
   Single* ghosts;
-  const int* neighbours;
-  const Stored* links;
+  const int* neighbours;  ///< null if the matrices act on the site itself
+  const Stored* matrices;
   const float* scales;
-  const Quad* site_matrices;
-  int first_hop, hops;
-  int slices_per_hop, groups;
-  float a, b;
+  int per_site, first, count;
+  int slices = 1;
 
-  /// `Group` vectors of one site.
-  struct Vectors {
-    const Single* data;
+  /// One matrix, and the sources that it multiplies.
+  struct Term {
+    const Stored* matrix;
+    float scale;
+    const Single* x;
     std::size_t stride;
-    int last;
   };
 
   PLAQOS_INLINE int numbers() const { return in.site_numbers; }
   PLAQOS_INLINE int quads() const { return numbers() / 4; }
+  PLAQOS_INLINE int length() const { return in.sources * numbers(); }
+
+  PLAQOS_INLINE Term term(int slot, int k) const {
+    const int index = per_site * slot + first + k;
+    const int from = neighbours != nullptr ? neighbours[index] : slot;
+    const std::size_t n = numbers();
+    return {matrices + index * n * quads(), scales != nullptr ? scales[index] : 1,
+            from >= 0 ? in.data + from * n : ghosts + ~from * in.sources * n,
+            from >= 0 ? in.source_stride : n};
+  }
+
+  /// `partial` is [slice][source][number].
+  PLAQOS_INLINE void finish(int slot, int source, int number, const Single* partial) const {
+    const int i = slot * numbers() + number;
+    Single sum{};
+    if (norm2(y_factor) != 0) sum = y_factor * y.of(source)[i];
+    if (norm2(z_factor) != 0) sum = multiply_add(z_factor, z.of(source)[i], sum);
+    out.of(source)[i] =
+        multiply_add(a, sum_of_slices(partial, slices, length(), source * numbers() + number), sum);
+  }
+};
+
+/// For one source. A thread takes four rows, and runs of columns whose loads are in flight
+/// together.
+template <class Stored>
+struct MatricesTimesVector {
+  CoarseSites<Stored> sites;
 
   PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
-    const int slot = team.league_rank() / groups;
-    const int first = team.league_rank() % groups * Group;
-    const int length = Group * numbers();
-    auto* const hopped = static_cast<Single*>(scratch);
-    Single* const partial = hopped + length;
-
-    int slices = hops * slices_per_hop;
-    for_each_item(team, slices * quads(), [&](int item) {
-      const int slice = item / quads();
-      const int link = 8 * slot + first_hop + slice / slices_per_hop;
-      multiply(partial + slice * length, links + matrix_start(link), scales ? scales[link] : 1,
-               vectors_at(neighbours[link], first), item % quads(), slice % slices_per_hop,
-               slices_per_hop);
+    const int slot = team.league_rank(), cuts = sites.slices / sites.count;
+    auto* const partial = static_cast<Single*>(scratch);
+    for_each_item(team, sites.slices * sites.quads(), [&](int item) {
+      const int slice = item / sites.quads(), quad = item % sites.quads();
+      const auto term = sites.term(slot, slice / cuts);
+      const QuadSum<float> sum = multiply(term.matrix + quad, term.x, slice % cuts, cuts);
+      auto* const rows = reinterpret_cast<TwoNumbers*>(partial) + 2 * item;
+      rows[0] = {term.scale * sum.product(0), term.scale * sum.product(1)};
+      rows[1] = {term.scale * sum.product(2), term.scale * sum.product(3)};
     });
     team.team_barrier();
+    for_each_item(team, sites.numbers(), [&](int k) { sites.finish(slot, 0, k, partial); });
+  }
 
-    if (site_matrices != nullptr) {
-      for_each_item(team, length,
-                    [&](int i) { hopped[i] = sum_of_slices(partial, slices, length, i); });
-      team.team_barrier();
-      const Vectors x = hops > 0 ? Vectors{hopped, static_cast<std::size_t>(numbers()), Group - 1}
-                                 : vectors_at(slot, first);
-      slices = std::min(std::min(team.team_size(), 8 * slices_per_hop), quads());
-      for_each_item(team, slices * quads(), [&](int item) {
-        const int slice = item / quads();
-        multiply(partial + slice * length, site_matrices + matrix_start(slot), 1, x, item % quads(),
-                 slice, slices);
-      });
-      team.team_barrier();
+  PLAQOS_INLINE QuadSum<float> multiply(const Stored* rows, const Single* x, int cut,
+                                        int cuts) const {
+    constexpr int run = std::is_same_v<Stored, Word> ? 8 : 4;
+    QuadSum<float> sum;
+    for (int column = run * cut; column < sites.numbers(); column += run * cuts) {
+      std::array<Stored, run> stored;
+      PLAQOS_UNROLL
+      for (int j = 0; j < run; ++j) stored[j] = rows[(column + j) * sites.quads()];
+      PLAQOS_UNROLL
+      for (int j = 0; j < run; j += 2) {
+        const TwoNumbers factors = *reinterpret_cast<const TwoNumbers*>(x + column + j);
+        sum.add(unpacked(stored[j]), factors.first);
+        sum.add(unpacked(stored[j + 1]), factors.second);
+      }
     }
+    return sum;
+  }
+};
 
-    for_each_item(team, std::min(Group, in.sources - first) * numbers(), [&](int i) {
-      const int source = first + i / numbers();
-      const int offset = slot * numbers() + i % numbers();
-      const Single added = b != 0 ? b * y.of(source)[offset] : Single{};
-      out.of(source)[offset] = a * sum_of_slices(partial, slices, length, i) + added;
+/// For more. A warp takes one tile of the rows, and a slice is some of the matrices.
+template <class Stored, int Columns>
+struct MatricesTimesBlock {
+  CoarseSites<Stored> sites;
+  int tiles;
+
+  PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
+    const int slot = team.league_rank(), numbers = sites.numbers();
+    auto* const partial = static_cast<Single*>(scratch);
+    for_each_warp_task(team, sites.slices * tiles, [&](int task, int lane) {
+      const int slice = task / tiles, tile = task % tiles;
+      TileProduct<Columns> product(lane, sites.in.sources);
+      for (int k = slice; k < sites.count; k += sites.slices) {
+        const auto term = sites.term(slot, k);
+        if (k + sites.slices < sites.count) fetch_ahead(term.matrix, tile * warp_threads + lane);
+        add(product, term, tile * tile_rows);
+      }
+      Single* const result = partial + slice * sites.length() + tile * tile_rows;
+      product.for_each([&](int row, int source, const TwoNumbers& rows) {
+        if (tile * tile_rows + row >= numbers) return;
+        *reinterpret_cast<TwoNumbers*>(result + source * numbers + row) = rows;
+      });
+    });
+    team.team_barrier();
+    for_each_warp_task(team, sites.in.sources, [&](int source, int lane) {
+      for (int k = lane; k < numbers; k += warp_threads) sites.finish(slot, source, k, partial);
     });
   }
 
-  PLAQOS_INLINE std::size_t matrix_start(int matrix) const {
-    return static_cast<std::size_t>(matrix) * numbers() * quads();
+  /// The slice's next matrix. Its threads are too few to keep a GPU's memory busy by their loads.
+  PLAQOS_INLINE void fetch_ahead(const Stored* matrix, int thread) const {
+    constexpr int line = 128 / sizeof(Stored);
+    const int size = sites.numbers() * sites.quads();
+    for (int i = thread * line; i < size && !teams_are_single; i += tiles * warp_threads * line) {
+      prefetch(matrix + sites.slices * size + i);
+    }
   }
 
-  PLAQOS_INLINE Vectors vectors_at(int neighbour, int first) const {
-    const int last = in.sources - 1 - first;
-    if (neighbour >= 0) return {in.of(first) + neighbour * numbers(), in.source_stride, last};
-    const std::size_t stride = numbers();
-    return {ghosts + (~neighbour * in.sources + first) * stride, stride, last};
-  }
-
-  /// Four rows of the product of x with one slice of a matrix. A slice is made of runs of columns,
-  /// whose loads are in flight together.
-  template <class Element>
-  PLAQOS_INLINE void multiply(Single* result, const Element* matrix, float scale, const Vectors& x,
-                              int quad, int slice, int slices) const {
-    constexpr int run = Group == 1 && std::is_same_v<Element, Word> ? 8 : 4;
-    std::array<QuadSum<float>, Group> sums;
-    for (int column = run * slice; column < numbers(); column += run * slices) {
-      std::array<Element, run> stored;
-      PLAQOS_UNROLL
-      for (int j = 0; j < run; ++j) stored[j] = matrix[(column + j) * quads() + quad];
-      PLAQOS_UNROLL
-      for (int j = 0; j < run; j += 2) {
-        const Quad first = unpacked(stored[j]);
-        const Quad second = unpacked(stored[j + 1]);
-        PLAQOS_UNROLL
-        for (int s = 0; s < Group; ++s) {
-          const Single* const source = x.data + (s > 0 ? std::min(s, x.last) : 0) * x.stride;
-          const Pair pair = *reinterpret_cast<const Pair*>(source + column + j);
-          sums[s].add(first, pair.first);
-          sums[s].add(second, pair.second);
-        }
-      }
-    }
-    PLAQOS_UNROLL
-    for (int s = 0; s < Group; ++s) {
-      Pair* const rows = reinterpret_cast<Pair*>(result + s * numbers()) + 2 * quad;
-      rows[0] = {scale * sums[s].product(0), scale * sums[s].product(1)};
-      rows[1] = {scale * sums[s].product(2), scale * sums[s].product(3)};
-    }
+  PLAQOS_INLINE void add(TileProduct<Columns>& product,
+                         const typename CoarseSites<Stored>::Term& term, int first_row) const {
+    const int pairs = sites.numbers() / 2;
+    const auto block = [&](int row, int k) {
+      const int left = k * pairs + std::min((first_row + row) / 2, pairs - 1);
+      return TwoColumns{two_numbers(term.matrix, left), two_numbers(term.matrix, left + pairs)};
+    };
+    product.add(sites.numbers(), term.scale, block, [&](int k, int source) {
+      return *reinterpret_cast<const TwoNumbers*>(term.x + source * term.stride + k);
+    });
   }
 };
 
@@ -140,54 +168,54 @@ FaceHalo exchange_faces(const GhostZone& zone, const FieldSpan& in) {
           }};
 }
 
-template <class Stored, int Group>
-void launch_coarse_hop(const CoarseLinks& links, const CoarseHopCall& call,
-                       const std::optional<FaceHalo>& halo) {
-  constexpr int most_threads = Group == 1 ? 512 : 192;
-  constexpr int sites_to_fill_gpu = 1024;
-  const LevelShape& shape = links.shape;
-  const int numbers = shape.site_numbers();
-  const int groups = (call.in.sources + Group - 1) / Group;
-  const int threads = team_parts(shape.slots * groups < sites_to_fill_gpu ? most_threads : 192);
-  const int slices_per_hop = std::max(1, threads / (2 * numbers));
-
-  const std::size_t first_site = std::size_t{1} * parity_of(call.out.sites) * shape.slots;
-  const std::size_t first_quad = first_site * numbers * numbers / 4;
-  const CoarseHop<Stored, Group> kernel{
-      call.out,
-      call.in,
-      call.y,
-      halo ? reinterpret_cast<Single*>(halo->ghosts()) : nullptr,
-      links.stencil.neighbours(parity_of(call.out.sites)),
-      links.hops.data<Stored>() + 8 * first_quad,
-      std::is_same_v<Stored, Word> ? links.scales.data<float>() + 8 * first_site : nullptr,
-      call.site_matrices ? call.site_matrices->data<Quad>() + first_quad : nullptr,
-      call.first_hop,
-      call.hops,
-      slices_per_hop,
-      groups,
-      static_cast<float>(call.a),
-      static_cast<float>(call.b)};
-  const int slices = 8 * slices_per_hop;
-  launch_teams<most_threads, Group == 1 ? 1 : 2>(
-      shape.lattice->queue, "plaqos::coarse_hop",
-      {shape.slots * groups, slices * numbers / 4, sizeof(Single) * (slices + 1) * Group * numbers},
-      kernel);
+template <class Stored>
+void launch_coarse_hop(const LevelShape& shape, CoarseSites<Stored> sites) {
+  const auto start = [&](int threads, const auto& kernel) {
+    launch_teams<most_threads>(
+        shape.lattice->queue, "plaqos::coarse_hop",
+        {shape.slots, threads, sizeof(Single) * sites.slices * sites.length()}, kernel);
+  };
+  if (sites.in.sources == 1) {
+    constexpr int sites_to_fill_gpu = 1024;
+    const int threads = team_parts(shape.slots < sites_to_fill_gpu ? most_threads : 192);
+    sites.slices =
+        sites.count * std::clamp(threads / (sites.count * sites.quads()), 1, sites.quads() / 2);
+    return start(sites.slices * sites.quads(), MatricesTimesVector<Stored>{sites});
+  }
+  constexpr int warps_to_fill_gpu = 1 << 12;
+  const int tiles = (sites.numbers() + tile_rows - 1) / tile_rows;
+  while (2 * sites.slices <= team_parts(sites.count) &&
+         sites.slices * tiles * shape.slots < warps_to_fill_gpu &&
+         2 * sites.slices * sites.length() * sizeof(Single) < most_scratch_on_chip) {
+    sites.slices *= 2;
+  }
+  with_tile_columns(sites.in.sources, [&]<int Columns>() {
+    start(32 * sites.slices * tiles, MatricesTimesBlock<Stored, Columns>{sites, tiles});
+  });
 }
 
 }  // namespace
 
 void coarse_hop(const CoarseLinks& links, const CoarseHopCall& call) {
+  const LevelShape& shape = links.shape;
+  const CoarseMatrices& matrices = call.matrices;
+  const bool hops = matrices.per_site > 1;
   std::optional<FaceHalo> halo;
-  if (call.hops > 0 && links.shape.geometry.any_halo())
-    halo = exchange_faces(links.stencil.zone(), call.in);
-  with_source_group(call.in.sources, [&]<int Group>() {
-    if (links.precision == Precision::fixed16) {
-      launch_coarse_hop<Word, Group>(links, call, halo);
-    } else {
-      launch_coarse_hop<Quad, Group>(links, call, halo);
-    }
-  });
+  if (hops && shape.geometry.any_halo()) halo = exchange_faces(links.stencil.zone(), call.in);
+
+  const int part = parity_of(call.out.sites);
+  const std::size_t first = std::size_t{1} * part * shape.slots * matrices.per_site;
+  const std::size_t first_quad = first * shape.site_numbers() * shape.site_numbers() / 4;
+  const auto run = [&]<class Stored>(const Stored* numbers, const float* scales) {
+    launch_coarse_hop<Stored>(
+        shape, {call.out, call.in, call.y.field, call.z.field, cast<float>(call.a),
+                cast<float>(call.y.factor), cast<float>(call.z.factor),
+                halo ? reinterpret_cast<Single*>(halo->ghosts()) : nullptr,
+                hops ? links.stencil.neighbours(part) : nullptr, numbers + first_quad, scales,
+                matrices.per_site, call.first, call.count});
+  };
+  if (matrices.scales.bytes() == 0) return run(matrices.numbers.data<const Quad>(), nullptr);
+  run(matrices.numbers.data<const Word>(), matrices.scales.data<float>() + first);
 }
 
 }  // namespace plaqos::detail

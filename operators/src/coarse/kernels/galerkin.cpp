@@ -1,51 +1,8 @@
-#include <plaqos/comm/detail/face_halo.hpp>
-#include <plaqos/operators/wilson/detail/spinor_access.hpp>
-
 #include "coarse/coarse_kernels.hpp"
 #include "quad.hpp"
 
 namespace plaqos::detail {
 namespace {
-
-using SingleSpinors = Spinors<Precision::float32>;
-
-/// The sites of one parity, and the sign that alternates along mu.
-struct Slices {
-  Geometry geometry;
-  int parity, mu, sources;
-
-  PLAQOS_INLINE float sign(int site) const {
-    const Coordinates x = geometry.to_global(geometry.coordinates(parity, site));
-    return x[mu] % 2 == 0 ? 1.0F : -1.0F;
-  }
-};
-
-struct AlternateSlices {
-  Slices slices;
-  SingleSpinors out, x;
-
-  PLAQOS_INLINE void operator()(int site) const {
-    const float sign = slices.sign(site);
-    for (int s = 0; s < slices.sources; ++s) out.store(s, site, sign * x.load(s, site));
-  }
-};
-
-struct ExtractWilsonHop {
-  Slices slices;
-  SingleSpinors out, hopped, alternated;
-  float gamma_sign;
-
-  PLAQOS_INLINE void operator()(int site) const {
-    const float sign = slices.sign(site);
-    for (int s = 0; s < slices.sources; ++s) {
-      const ChiralSpinor<float> along_mu = hopped.load(s, site) + -sign * alternated.load(s, site);
-      // That is twice the two hops, 1 ± gamma_mu twice a projector, and M has -H/2.
-      ChiralSpinor<float> term{};
-      add_projected(term, -0.125F, project(along_mu, slices.mu, gamma_sign), slices.mu, gamma_sign);
-      out.store(s, site, term);
-    }
-  }
-};
 
 struct StoreColumns {
   Single* site_terms;
@@ -67,56 +24,70 @@ struct StoreColumns {
   }
 };
 
-/// A team takes one matrix.
-struct RoundCoarseLinks {
-  Word* rounded;
-  float* scales;
-  const Quad* links;
-  int quads;
+/// A team takes one hop of one site.
+struct DivideHop {
+  static constexpr int columns = 12;
 
-  PLAQOS_INLINE void operator()(const Team& team, void* /*scratch*/) const {
-    const std::size_t first = static_cast<std::size_t>(team.league_rank()) * quads;
+  std::byte* divided;
+  float* scales;  ///< null for single precision
+  const Quad *inverses, *hops;
+  int n;
+
+  PLAQOS_INLINE int quads() const { return n * n / 4; }
+
+  PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
+    const std::size_t link = team.league_rank();
+    Quad* const product = scales != nullptr ? static_cast<Quad*>(scratch)
+                                            : reinterpret_cast<Quad*>(divided) + link * quads();
+    multiply(team, reinterpret_cast<TwoNumbers*>(product), inverses + link / 8 * quads(),
+             hops + link * quads());
+    if (scales == nullptr) return;
+    team.team_barrier();
+    round(team, reinterpret_cast<Word*>(divided) + link * quads(), scales[link], product);
+  }
+
+  PLAQOS_INLINE void multiply(const Team& team, TwoNumbers* out, const Quad* left,
+                              const Quad* right) const {
+    const int tiles = (n - 1) / tile_rows + 1, pairs = n / 2;
+    for_each_warp_task(team, tiles * ((n - 1) / columns + 1), [&](int task, int lane) {
+      const int first_pair = task % tiles * tile_rows / 2, first_column = task / tiles * columns;
+      TileProduct<columns> product(lane, std::min(n - first_column, int{columns}));
+      const auto block = [&](int row, int k) {
+        const int i = k * pairs + std::min(first_pair + row / 2, pairs - 1);
+        return TwoColumns{two_numbers(left, i), two_numbers(left, i + pairs)};
+      };
+      product.add(n, 1, block, [&](int k, int j) {
+        return two_numbers(right, (first_column + j) * pairs + k / 2);
+      });
+      product.for_each([&](int row, int j, const TwoNumbers& rows) {
+        const int pair = first_pair + row / 2;
+        if (pair < pairs) out[(first_column + j) * pairs + pair] = rows;
+      });
+    });
+  }
+
+  PLAQOS_INLINE void round(const Team& team, Word* rounded, float& scale,
+                           const Quad* matrix) const {
     float largest = 0;
-    for_each_item(team, quads, [&](int q) {
-      for (const float real : links[first + q].reals) largest = std::max(largest, std::abs(real));
+    for_each_item(team, quads(), [&](int q) {
+      for (const float real : matrix[q].reals) largest = std::max(largest, std::abs(real));
     });
     team.team_reduce(Kokkos::Max<float>(largest));
-    if (team.team_rank() == 0) scales[team.league_rank()] = largest / fixed_max;
+    if (team.team_rank() == 0) scale = largest / fixed_max;
     const float inverse = largest > 1e-30F ? fixed_max / largest : 0;
-    for_each_item(team, quads, [&](int q) {
-      const Quad quad = links[first + q];
+    for_each_item(team, quads(), [&](int q) {
+      const Quad quad = matrix[q];
       Word word;
       PLAQOS_UNROLL
       for (int i = 0; i < 4; ++i) {
         word.bits[i] = to_fixed(inverse * quad[i].re) | to_fixed(inverse * quad[i].im) << 16;
       }
-      rounded[first + q] = word;
+      rounded[q] = word;
     });
   }
 };
 
 }  // namespace
-
-void alternate_slices(const FieldSpan& out, const FieldSpan& x, int mu) {
-  const LatticeState& lattice = *x.lattice;
-  for (const Sites p : {Sites::even, Sites::odd}) {
-    launch(lattice.queue, "plaqos::alternate_slices", lattice.geometry.half_volume(),
-           AlternateSlices{{lattice.geometry, parity_of(p), mu, x.sources}, out.on(p), x.on(p)});
-  }
-}
-
-void extract_wilson_hop(const FieldSpan& out, const FieldSpan& hopped, const FieldSpan& alternated,
-                        int hop) {
-  const LatticeState& lattice = *out.lattice;
-  for (const Sites p : {Sites::even, Sites::odd}) {
-    launch(lattice.queue, "plaqos::extract_wilson_hop", lattice.geometry.half_volume(),
-           ExtractWilsonHop{{lattice.geometry, parity_of(p), direction_of(hop), out.sources},
-                            out.on(p),
-                            hopped.on(p),
-                            alternated.on(p),
-                            is_forward(hop) ? -1.0F : 1.0F});
-  }
-}
 
 void store_columns(const CoarseLinks& links, std::optional<int> hop, const FieldSpan& columns,
                    int first_column) {
@@ -125,17 +96,17 @@ void store_columns(const CoarseLinks& links, std::optional<int> hop, const Field
                       hop.value_or(-1), first_column});
 }
 
-void round_to_16_bits(CoarseLinks& links) {
+CoarseMatrices divide_hops(const Buffer& inverses, const CoarseLinks& links) {
   const LatticeState& lattice = *links.shape.lattice;
-  const int matrices = 8 * links.shape.positions();
-  const int quads = links.shape.site_numbers() * links.shape.site_numbers() / 4;
-  const Buffer rounded = lattice.allocate("16-bit coarse links", links.hops.bytes() / 2);
-  links.scales = lattice.allocate("coarse link scales", matrices * sizeof(float));
-  launch_teams(lattice.queue, "plaqos::round_coarse_links", {matrices, 128},
-               RoundCoarseLinks{rounded.data<Word>(), links.scales.data<float>(),
-                                links.hops.data<Quad>(), quads});
-  links.hops = rounded;
-  links.precision = Precision::fixed16;
+  const int matrices = 8 * links.shape.positions(), n = links.shape.site_numbers();
+  const bool rounds = links.precision == Precision::fixed16;
+  CoarseMatrices divided{8, lattice.allocate("coarse hops", links.hops.bytes() / (rounds ? 2 : 1))};
+  if (rounds) divided.scales = lattice.allocate("coarse hop scales", matrices * sizeof(float));
+  launch_teams(lattice.queue, "plaqos::divide_coarse_hops",
+               {matrices, 128, rounds ? sizeof(Single) * n * n : 0},
+               DivideHop{divided.numbers.data(), divided.scales.data<float>(),
+                         inverses.data<Quad>(), links.hops.data<Quad>(), n});
+  return divided;
 }
 
 }  // namespace plaqos::detail

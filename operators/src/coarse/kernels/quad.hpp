@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plaqos/core/detail/teams.hpp>
+#include <plaqos/core/detail/tile_product.hpp>
 #include <plaqos/operators/coarse/detail/level_access.hpp>
 
 // The dense matrices of multigrid are read four complex numbers at a time.
@@ -21,6 +21,16 @@ PLAQOS_INLINE Quad unpacked(const Word& word) {
   PLAQOS_UNROLL
   for (int k = 0; k < 8; ++k) quad.reals[k] = from_fixed(word.bits[k / 2], k % 2);
   return quad;
+}
+
+/// Numbers 2 i and 2 i + 1 of an array of quads.
+PLAQOS_INLINE TwoNumbers two_numbers(const Quad* quads, int i) {
+  return reinterpret_cast<const TwoNumbers*>(quads)[i];
+}
+
+PLAQOS_INLINE TwoNumbers two_numbers(const Word* quads, int i) {
+  const std::uint64_t bits = reinterpret_cast<const std::uint64_t*>(quads)[i];
+  return {complex_from_fixed(bits), complex_from_fixed(bits >> 32)};
 }
 
 /// A sum of quads, each times a number x. The real and imaginary parts of x have sums of their
@@ -51,13 +61,6 @@ PLAQOS_INLINE Single sum_of_slices(const Single* partial, int slices, int length
   Single sum{};
   for (int slice = 0; slice < slices; ++slice) sum = sum + partial[slice * length + i];
   return sum;
-}
-
-/// Calls `action.template operator()<Group>()` with the sources that share a matrix in registers.
-template <class Action>
-void with_source_group(int sources, const Action& action) {
-  if (sources > 2) return action.template operator()<4>();
-  action.template operator()<1>();
 }
 
 }  // namespace plaqos::detail

@@ -15,6 +15,7 @@ struct TransferAccess {
   int fine_numbers, fine_padded;  ///< of one chirality
   int vectors, quads;
   int aggregates;
+  int coarse_parts;
 
   // Implicit, so that a kernel's field is initialised straight from a Transfer.
   TransferAccess(const Transfer& transfer)
@@ -26,7 +27,14 @@ struct TransferAccess {
         fine_padded(transfer.fine_.padded_chirality),
         vectors(transfer.coarse_.per_chirality),
         quads(transfer.coarse_.padded_chirality / 4),
-        aggregates(2 * transfer.coarse_.positions()) {}
+        aggregates(2 * transfer.coarse_.positions()),
+        coarse_parts(transfer.coarse_.parts) {}
+
+  /// The order of work. Blocks that are neighbours in x share lines of the cache, but lie in
+  /// different parts.
+  PLAQOS_INLINE int aggregate_at(int turn) const {
+    return coarse_parts == 1 ? turn : turn / 2 % 2 * (aggregates / 2) + turn / 4 * 2 + turn % 2;
+  }
 
   PLAQOS_INLINE int rows() const { return parts * fine_numbers * places; }
   PLAQOS_INLINE int row(int part, int number, int place) const {

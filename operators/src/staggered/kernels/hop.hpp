@@ -3,6 +3,7 @@
 #include <plaqos/core/detail/product_sum.hpp>
 #include <plaqos/operators/detail/hop_link_access.hpp>
 #include <plaqos/operators/detail/stencil.hpp>
+#include <plaqos/operators/detail/sums_by_warp.hpp>
 #include <plaqos/operators/staggered/detail/staggered_dirac.hpp>
 
 #include "staggered/hop_instances.hpp"
@@ -25,17 +26,18 @@ struct StaggeredHop {
   HopLinkAccess<P, std::max(Far, 8)> far_links;  ///< unused if Far is 0
   Real far_over_near;                            ///< the ratio of the links' scales
   Real a, b;                                     ///< a includes the scale of the near links
+  WarpSumAccess<P> step_sums;
 
   PLAQOS_INLINE void operator()(int thread) const {
-    const auto [site, group] = order.task<T>(thread);
+    const auto [site, group, place] = order.task<T>(thread);
     if (site < 0) return;
     const Neighbourhood around{geometry, geometry.coordinates(parity, site)};
     // A last group that is short repeats sources of the one before it, but does not store them.
     const int first_source = Batch == 1 ? group : std::min(group * Batch, sources - Batch);
 
     // Few terms reach a ghost, so that kernel waits on memory: it asks for y before anything else.
-    std::array<ColourVector<Real>, Batch> results{};
-    if constexpr (T == Terms::ghost) results[0] = y.load(first_source, site);
+    std::array<ColourVector<Real>, Batch> added{};
+    if constexpr (T == Terms::ghost) added[0] = y.load(first_source, site);
     Sums sums{};
     if constexpr (Far > 0) {
       add_hops<3>(sums, far_links, around, site, first_source);
@@ -44,10 +46,15 @@ struct StaggeredHop {
     }
     add_hops<1>(sums, near_links, around, site, first_source);
 
+    if (T != Terms::ghost && (b != 0 || step_sums.sums != nullptr)) {
+      PLAQOS_UNROLL
+      for (int s = 0; s < Batch; ++s) added[s] = y.load(first_source + s, site);
+    }
+    std::array<ColourVector<Real>, Batch> results;
     PLAQOS_UNROLL
-    for (int s = 0; s < Batch; ++s) {
-      if (T != Terms::ghost && b != 0) results[s] = y.load(first_source + s, site);
-      results[s] = a * sums[s].total() + b * results[s];
+    for (int s = 0; s < Batch; ++s) results[s] = a * sums[s].total() + b * added[s];
+    if constexpr (T == Terms::all && has_gpu_shapes) {
+      if (step_sums.sums != nullptr) step_sums.add(first_source, site, place, added, results);
     }
     PLAQOS_UNROLL
     for (int s = 0; s < Batch; ++s) {
@@ -161,10 +168,17 @@ void launch_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& c
                       {far, parity, use},
                       static_cast<Real>(far.scale(P) / near.scale(P)),
                       static_cast<Real>(call.a * near.scale(P)),
-                      static_cast<Real>(call.b)};
+                      static_cast<Real>(call.b),
+                      call.sums != nullptr ? WarpSumAccess<P>(*call.sums) : WarpSumAccess<P>()};
   const char* label = T == Terms::ghost ? "plaqos::staggered_hop_ghosts" : "plaqos::staggered_hop";
-  constexpr int blocks = T == Terms::ghost && P != Precision::float64 ? 8 : 4;
-  launch<128, blocks>(lattice.queue, label, order.threads(), kernel);
+  if constexpr (Batch > 1 && P == Precision::fixed16) {
+    // The code outgrows a GPU's instruction cache, and the warps of a team fetch it together.
+    constexpr int size = Batch == 6 ? 256 : 512;
+    launch_in_teams<size, 512 / size>(lattice.queue, label, order.threads(), kernel);
+  } else {
+    constexpr int blocks = T == Terms::ghost && P != Precision::float64 ? 8 : 4;
+    launch<128, blocks>(lattice.queue, label, order.threads(), kernel);
+  }
 }
 
 template <Precision P, int Near, int Far, int Batch>
@@ -191,12 +205,17 @@ void run_staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call
       ghosts_of<P, 1>(halo, call.in.sources));
 }
 
-/// The combinations that are built. Only the default formats share links between sources.
+/// The combinations that are built. Only the default formats share links between sources, and
+/// six share them where decoding them is a large part of the work.
 template <Precision P>
 void staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call) {
   const bool in_threes = call.in.sources >= 3;
   if (links.three_link) {
     const int far = reals_of(links.three_link->format());
+    if constexpr (!teams_are_single && P == Precision::fixed16) {
+      const bool in_sixes = call.in.sources == 6 || call.in.sources > 9;
+      if (far == 9 && in_sixes) return run_staggered_hop<P, 18, 9, 6>(links, call);
+    }
     if (far == 9 && in_threes) return run_staggered_hop<P, 18, 9, 3>(links, call);
     if (far == 9) return run_staggered_hop<P, 18, 9, 1>(links, call);
     if (far == 13) return run_staggered_hop<P, 18, 13, 1>(links, call);

@@ -81,15 +81,14 @@ struct MendLepageTerm {
   }
 };
 
-/// out_mu(x) = weight * U_mu(x) rest_mu(x + mu)
 template <class Real>
-struct PrependLink {
-  Matrices<Real> out, u;
-  MatricesAround<Real> rest;
+struct JoinThreeLinks {
+  Matrices<Real> out;
+  MatricesAround<Real> u;
   Real weight;
 
   PLAQOS_INLINE void operator()(const Site& x, int mu) const {
-    out.store(x, mu, weight * (u(x, mu) * rest(x.step(mu), mu)));
+    out.store(x, mu, weight * (u(x, mu) * (u(x.step(mu), mu) * u(x.step(mu, 2), mu))));
   }
 };
 
@@ -143,16 +142,11 @@ void Smearer::fatten(const MatrixField& fat, const MatrixHalo& u, const PathWeig
   }
 }
 
-void Smearer::lengthen(const MatrixField& long_links, const MatrixHalo& u, double weight) const {
-  const auto prepend = [&](const MatrixField& out, const MatrixHalo& rest, double factor) {
-    with_real(out.precision(), [&]<class Real>() {
-      for_each_link(out.lattice(), "plaqos::lengthen_links",
-                    PrependLink<Real>{out, u.field, rest, static_cast<Real>(factor)});
-    });
-  };
-  const MatrixField two_links = scratch_.slice(0, 4);
-  prepend(two_links, u, 1);
-  prepend(long_links, MatrixHalo(two_links), weight);
+void lengthen(const MatrixField& long_links, const MatrixField& u, double weight) {
+  with_real(u.precision(), [&]<class Real>() {
+    for_each_link(u.lattice(), "plaqos::lengthen_links",
+                  JoinThreeLinks<Real>{long_links, MatrixHalo(u, 2), static_cast<Real>(weight)});
+  });
 }
 
 void mend_lepage_term(const MatrixField& fat, const MatrixHalo& sides, const MatrixField& middle,

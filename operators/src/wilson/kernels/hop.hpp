@@ -38,7 +38,7 @@ struct WilsonHop {
   Real a, b;  ///< a includes the scale of the links
 
   PLAQOS_INLINE void operator()(int thread) const {
-    const auto [site, group] = order.task<T>(thread);
+    const auto [site, group, place] = order.task<T>(thread);
     if (site < 0) return;
     // A last group that is short repeats a column of the one before it, but does not store it.
     const int first = Batch == 1 ? group : std::min(group * Batch, columns - Batch);
@@ -59,8 +59,8 @@ struct WilsonHop {
 
   PLAQOS_INLINE Sums hops(int site, int first) const {
     const Neighbourhood around{geometry, geometry.coordinates(parity, site)};
-    Sums sums{};
-    PLAQOS_UNROLL
+    std::array<HopSpinor<Real>, Batch> sums{};
+    PLAQOS_UNROLL_ON_CPU_TOO
     for (int hop = 0; hop < 8; ++hop) {
       const int mu = direction_of(hop);
       const bool from_ghost = around.ghost_layer(hop, 1) >= 0;
@@ -71,19 +71,26 @@ struct WilsonHop {
       const int neighbour =
           T == Terms::ghost ? around.ghost_site(ghosts.layout, hop, 0) : around.local_site<1>(hop);
       const auto link = link_at(around, site, hop);
-      PLAQOS_UNROLL
+      PLAQOS_UNROLL_ON_CPU_TOO
       for (int s = 0; s < Batch; ++s) {
-        const HalfSpinor<Real> h = T == Terms::ghost
-                                       ? HalfSpinor<Real>{{ghosts.load(first + s, neighbour, 0),
-                                                           ghosts.load(first + s, neighbour, 1)}}
-                                       : in.load_projected(first + s, neighbour, mu, sign);
-        add_projected(sums[s], weight, {{link * h.spins[0], link * h.spins[1]}}, mu, sign);
+        const HopHalf<Real> h = T == Terms::ghost
+                                    ? ghost_at(first + s, neighbour)
+                                    : in.load_projected(first + s, neighbour, mu, sign);
+        add_projected(sums[s], weight, link * h, mu, sign);
       }
     }
-    return sums;
+    Sums totals;
+    PLAQOS_UNROLL_ON_CPU_TOO
+    for (int s = 0; s < Batch; ++s) totals[s] = {{sums[s][0], sums[s][1]}};
+    return totals;
   }
 
-  /// Something that multiplies a colour vector.
+  PLAQOS_INLINE HopHalf<Real> ghost_at(int column, int ghost_site) const {
+    return HalfSpinor<Real>{
+        {ghosts.load(column, ghost_site, 0), ghosts.load(column, ghost_site, 1)}};
+  }
+
+  /// Something that multiplies a half spinor.
   PLAQOS_INLINE auto link_at(const Neighbourhood& around, int site, int hop) const {
     const Reals<Real, N> stored = links.template stored<T, 1>(around, site, hop);
     if constexpr (N == 8) {
@@ -117,8 +124,8 @@ struct PackWilsonFaces {
 };
 
 template <Precision P, int N, int Batch, Terms T>
-void launch_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call, const SiteOrder& order,
-                       const GhostVectors<P, 2>& ghosts = {}) {
+WilsonHop<P, N, Batch, T> wilson_kernel(const WilsonDirac& dirac, const WilsonHopCall& call,
+                                        const SiteOrder& order, const GhostVectors<P, 2>& ghosts) {
   using Real = RealOf<P>;
   const LatticeState& lattice = *call.in.lattice;
   const HopLinks& links = dirac.links();
@@ -126,26 +133,43 @@ void launch_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call, cons
   const int parity = parity_of(call.out.sites);
   const CacheUse use = cache_use_for(
       lattice.queue, links.records().bytes(P) + (term.clover ? term.clover->bytes(P) : 0));
-  const WilsonHop<P, N, Batch, T> kernel{lattice.geometry,
-                                         order,
-                                         parity,
-                                         columns_of(call.in),
-                                         call.out,
-                                         call.in,
-                                         call.y,
-                                         ghosts,
-                                         {links, parity, use},
-                                         {term, parity, call.dagger, use},
-                                         call.fused,
-                                         static_cast<Real>(forward_sign_for(call.dagger)),
-                                         static_cast<Real>(call.a * links.scale(P)),
-                                         static_cast<Real>(call.b)};
+  return {lattice.geometry,
+          order,
+          parity,
+          columns_of(call.in),
+          call.out,
+          call.in,
+          call.y,
+          ghosts,
+          {links, parity, use},
+          {term, parity, call.dagger, use},
+          call.fused,
+          static_cast<Real>(forward_sign_for(call.dagger)),
+          static_cast<Real>(call.a * links.scale(P)),
+          static_cast<Real>(call.b)};
+}
+
+template <Precision P, int N, int Batch, Terms T>
+void launch_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call, const SiteOrder& order,
+                       const GhostVectors<P, 2>& ghosts = {}) {
   const char* label = T == Terms::ghost ? "plaqos::wilson_hop_ghosts" : "plaqos::wilson_hop";
   // In 16 bits a GPU waits for instructions, not for data, and the warps of a team fetch them
   // together. Otherwise there are as many small teams as the registers allow.
   constexpr int size = P == Precision::fixed16 ? 256 : 128;
   constexpr int teams = P != Precision::float32 ? 2 : Batch > 1 ? 3 : 4;
-  launch_in_teams<size, teams>(lattice.queue, label, order.threads(), kernel);
+  launch_in_teams<size, teams>(call.in.lattice->queue, label, order.threads(),
+                               wilson_kernel<P, N, Batch, T>(dirac, call, order, ghosts));
+}
+
+template <Precision P>
+FaceHalo exchange_spinors(const WilsonHopCall& call, const std::function<void()>& meanwhile = {}) {
+  const GhostZone& zone = call.in.lattice->workspace<GhostZone>(1);
+  const auto pack = [&](const Queue& queue, const GhostVectors<P, 2>& outgoing) {
+    launch(queue, "plaqos::pack_wilson_faces", zone.layout().sites(),
+           PackWilsonFaces<P>{outgoing, call.in, zone.sent_sites(parity_of(call.in.sites)),
+                              static_cast<RealOf<P>>(forward_sign_for(call.dagger))});
+  };
+  return exchange_vectors<P, 2>(zone, columns_of(call.in), pack, meanwhile);
 }
 
 template <Precision P, int N, int Batch>
@@ -158,35 +182,33 @@ void run_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
     return launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere);
   }
 
-  const GhostZone& zone = lattice.workspace<GhostZone>(1);
-  const auto pack = [&](const Queue& queue, const GhostVectors<P, 2>& outgoing) {
-    launch(queue, "plaqos::pack_wilson_faces", zone.layout().sites(),
-           PackWilsonFaces<P>{outgoing, call.in, zone.sent_sites(parity_of(call.in.sites)),
-                              static_cast<RealOf<P>>(forward_sign_for(call.dagger))});
-  };
-  const FaceHalo halo = exchange_vectors<P, 2>(zone, columns, pack, [&] {
-    launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere);
-  });
+  const FaceHalo halo = exchange_spinors<P>(
+      call, [&] { launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere); });
 
   // The result is linear in the hop, so the ghosts' share is simply added to it.
   const bool inverts = call.fused == Fused::inverse_on_hop || call.fused == Fused::inverse_on_sum;
   launch_wilson_hop<P, N, Batch, Terms::ghost>(
       dirac,
       {inverts ? Fused::inverse_on_hop : Fused::nothing, call.dagger, call.out, call.a, call.in, 1},
-      SiteOrder(zone, parity_of(call.out.sites), groups), ghosts_of<P, 2>(halo, columns));
+      SiteOrder(lattice.workspace<GhostZone>(1), parity_of(call.out.sites), groups),
+      ghosts_of<P, 2>(halo, columns));
+}
+
+template <class Action>
+void with_link_reals(const HopLinks& links, const Action& action) {
+  const int reals = reals_of(links.format());
+  if (reals == 8) return action.template operator()<8>();
+  if (reals == 12) return action.template operator()<12>();
+  action.template operator()<18>();
 }
 
 /// The combinations that are built. Columns go in pairs, which keeps a doublet in one thread.
 template <Precision P>
 void wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
-  const auto run = [&]<int N>() {
+  with_link_reals(dirac.links(), [&]<int N>() {
     if (columns_of(call.in) == 1) return run_wilson_hop<P, N, 1>(dirac, call);
     run_wilson_hop<P, N, 2>(dirac, call);
-  };
-  const int reals = reals_of(dirac.links().format());
-  if (reals == 8) return run.template operator()<8>();
-  if (reals == 12) return run.template operator()<12>();
-  run.template operator()<18>();
+  });
 }
 
 }  // namespace plaqos::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <plaqos/io/destination.hpp>
 #include <plaqos/operators/wilson/operators.hpp>
 #include <vector>
@@ -30,7 +31,8 @@ struct MultigridOptions {
   /// The coarsest level takes this multiple of mu, at least 1.
   std::optional<double> coarsest_mu_factor{};
   CoarseForm coarse_form = CoarseForm::plain;
-  /// Of the coarse links: float32 or fixed16. If absent, the faster on this back end.
+  /// Of the coarse hops and the finest smoother: float32 or fixed16. If absent, the faster on this
+  /// back end.
   std::optional<Precision> link_precision{};
 };
 
@@ -38,7 +40,7 @@ struct MultigridOptions {
 /// operator does, and `solve` uses the set-up unless it is told to use another method.
 class Multigrid : public DiracOperator {
  public:
-  /// Does the set-up. `dirac` must be a `Wilson` operator on one flavour. Options that do not fit
+  /// Does the set-up. `dirac` must be a `Wilson` operator. Options that do not fit
   /// the lattice throw before anything is computed; the message names the level and what would fit.
   explicit Multigrid(const DiracOperator& dirac, const MultigridOptions& options = {});
 
@@ -49,6 +51,12 @@ class Multigrid : public DiracOperator {
   /// and nearby masses. In the plain form the coarse links are shared too.
   Multigrid with_kappa(double kappa) const;
   Multigrid with_mu(double mu) const;
+  /// The doublet, or without `epsilon` one flavour.
+  Multigrid with_epsilon(std::optional<double> epsilon) const;
+
+  /// A set-up for `dirac`, whose links differ a little from these, as after a step of molecular
+  /// dynamics. It starts from these test vectors, and takes a fraction of the time of a new one.
+  [[nodiscard]] Multigrid refresh(const DiracOperator& dirac) const;
 
  private:
   friend Multigrid read_multigrid(const std::string& path, const DiracOperator& dirac);
@@ -56,7 +64,7 @@ class Multigrid : public DiracOperator {
   Multigrid(std::shared_ptr<const detail::Dirac> dirac, detail::Aids its_aids)
       : DiracOperator(std::move(dirac), std::move(its_aids)) {}
 
-  Multigrid with(double WilsonOptions::*mass, double value) const;
+  Multigrid changed(const std::function<void(WilsonOptions&)>& change) const;
 };
 
 /// Saves the options and the finest test vectors in a LIME file that any rank grid reads. An old

@@ -1,100 +1,128 @@
 #include "krylov/cg_updates.hpp"
 
-#include <plaqos/fields/detail/each_vector.hpp>
+#include <plaqos/operators/detail/sums_by_warp.hpp>
+
+#include "decisions.hpp"
 
 namespace plaqos::detail {
 namespace {
 
-constexpr int sum_count = 5;
-using Sums = std::array<double, sum_count>;
+static_assert(replayed_iterations % kept_directions(Precision::fixed16) == 0);
+
+using Sums = std::array<double, step_sum_count>;
+
+template <class Real>
+PLAQOS_INLINE Sums widened(const Real* terms) {
+  return {terms[0], terms[1], terms[2], terms[3], terms[4]};
+}
 
 template <Precision P>
-struct IteratedVectors {
-  SiteVectors<arithmetic_precision(P), 1> step, r;
+struct VectorTerms {
+  SiteVectors<arithmetic_precision(P), 1> r;
   SiteVectors<P, 1> p, ap;
 
-  explicit IteratedVectors(const CgFields& f) : step(f.step), r(f.r), p(f.p), ap(f.ap) {}
-};
-
-template <Precision P>
-struct SumTerms {
-  IteratedVectors<P> fields;
+  explicit VectorTerms(const StepFields& f) : r(f.r), p(f.p), ap(f.ap) {}
 
   PLAQOS_INLINE Sums operator()(int slot, int i) const {
-    const ColourVector<double> r = cast<double>(fields.r.load(slot, i));
-    const ColourVector<double> p = cast<double>(fields.p.load(slot, i));
-    const ColourVector<double> ap = cast<double>(fields.ap.load(slot, i));
-    return {norm2(r), dot(r, p).re, dot(p, ap).re, dot(r, ap).re, norm2(ap)};
+    return widened(step_terms(r.load(slot, i), p.load(slot, i), ap.load(slot, i)).data());
   }
 };
+
+template <class Real>
+struct WarpTerms {
+  const Real* sums;
+  int warps;
+
+  PLAQOS_INLINE Sums operator()(int slot, int warp) const {
+    return widened(sums + (slot * warps + warp) * step_sum_count);
+  }
+};
+
+/// Calls `action(terms, count, granule)` with what is left to add up for each slot.
+template <class Action>
+void with_step_terms(const StepFields& fields, const Action& action) {
+  with_precision(fields.p.precision, [&]<Precision P>() {
+    if constexpr (has_gpu_shapes) {
+      const int warps = fields.r.slots / warp_threads;
+      const WarpTerms<RealOf<P>> left{reinterpret_cast<const RealOf<P>*>(fields.by_warp), warps};
+      if (left.sums != nullptr) return action(left, warps, 1024);
+    }
+    action(VectorTerms<P>(fields), fields.r.records(), 512);
+  });
+}
 
 /// The next residual is known from the sums before it is made, so one global sum serves both
 /// coefficients. These forms of them hold for a direction that has been rounded.
 struct ChooseCoefficients {
-  CgState state;
-  int iteration;
+  Iteration<CgSlot> iteration;
+  int turn;
 
   PLAQOS_INLINE void operator()(int slot, const Sums& sums) const {
-    if (iteration > *state.last_iteration) return;
+    if (iteration.is_void(slot)) return;
+    ++iteration.slots[slot].done;
     const auto [r_r, r_p, p_ap, r_ap, ap_ap] = sums;
-    Standing& standing = state.slots[slot].standing;
+    Standing& standing = iteration.slots[slot].standing;
     double alpha = 0;
     double beta = 0;
     if (standing.active && std::abs(r_p) < 1e30 * p_ap) {
       alpha = r_p / p_ap;
       const double next_r_ap = r_ap - alpha * ap_ap;
       beta = std::max(-next_r_ap / p_ap, 0.0);
-      if (standing.record_iteration(r_r - alpha * (r_ap + next_r_ap))) call_for_update();
+      if (standing.record_iteration(r_r - alpha * (r_ap + next_r_ap)))
+        call_for_update(iteration, slot);
     } else if (standing.active) {
       standing.stop(StopReason::breakdown);
-      call_for_update();
+      call_for_update(iteration, slot);
     }
-    state.slots[slot].alpha = alpha;
-    state.slots[slot].beta = beta;
+    iteration.slots[slot].alpha[turn] = alpha;
+    iteration.slots[slot].beta = beta;
   }
-
-  PLAQOS_INLINE void call_for_update() const {
-    Kokkos::atomic_exchange(state.last_iteration, iteration);
-  }
-};
-
-struct ChooseFromGlobalSums {
-  ChooseCoefficients choose;
-  const Sums* sums;
-
-  PLAQOS_INLINE void operator()(int slot) const { choose(slot, sums[slot]); }
 };
 
 template <Precision P>
 struct UpdateVectors {
   using Real = RealOf<P>;
-  IteratedVectors<P> fields;
-  CgState state;
-  int iteration;
+  static constexpr int turns = kept_directions(P);
+
+  SiteVectors<arithmetic_precision(P), 1> step, r;
+  SiteVectors<P, 1> ap, directions;
+  Iteration<CgSlot> iteration;
+  int turn;
 
   PLAQOS_INLINE void operator()(int slot, int i) const {
     // Everything is loaded before the first branch, so that the waits for memory overlap.
-    const int last_iteration = *state.last_iteration;
-    const auto alpha = static_cast<Real>(state.slots[slot].alpha);
-    const auto beta = static_cast<Real>(state.slots[slot].beta);
-    const ColourVector<Real> p = fields.p.load(slot, i);
-    const ColourVector<Real> step = fields.step.load(slot, i) + alpha * p;
-    const ColourVector<Real> r = fields.r.load(slot, i) - alpha * fields.ap.load(slot, i);
-    if (iteration > last_iteration || alpha == 0) return;
-    fields.step.store(slot, i, 0, step);
-    if (iteration == last_iteration) return;
-    fields.r.store(slot, i, 0, r);
-    fields.p.store(slot, i, 0, r + beta * p);
+    const bool is_void = iteration.is_void(slot);
+    const CgSlot& now = iteration.slots[slot];
+    const auto alpha = static_cast<Real>(now.alpha[turn]), beta = static_cast<Real>(now.beta);
+    const ColourVector<Real> p = directions.load(slot * turns + turn, i);
+    const ColourVector<Real> residual = r.load(slot, i) - alpha * ap.load(slot, i);
+    ColourVector<Real> sum{};
+    if (turn == turns - 1) {
+      sum = step.load(slot, i) + alpha * p;
+      PLAQOS_UNROLL
+      for (int k = 0; k < turns - 1; ++k) {
+        sum = sum + static_cast<Real>(now.alpha[k]) * directions.load(slot * turns + k, i);
+      }
+    }
+    if (is_void || !now.standing.active) return;
+    if (turn == turns - 1) step.store(slot, i, 0, sum);
+    r.store(slot, i, 0, residual);
+    directions.store(slot * turns + (turn + 1) % turns, i, 0, residual + beta * p);
   }
 };
 
 struct HandOverSteps {
-  AnyVectors<double> y, step;
+  AnyVectors<double> y, step, directions;
+  int turns, owed_turns;
   const CgSlot* slots;
 
   PLAQOS_INLINE void operator()(int slot, int i) const {
-    const int source = slots[slot].source;
-    y.store(source, i, y.load(source, i) + step.load(slot, i));
+    const CgSlot& now = slots[slot];
+    ColourVector<double> sum = step.load(slot, i);
+    for (int k = 0; k < owed_turns; ++k) {
+      if (now.alpha[k] != 0) sum = sum + now.alpha[k] * directions.load(slot * turns + k, i);
+    }
+    y.store(now.source, i, y.load(now.source, i) + sum);
     step.store(slot, i, {});
   }
 };
@@ -112,39 +140,49 @@ struct ReplaceResidual {
   }
 };
 
-template <Precision P>
-void advance_in(const CgFields& fields, const CgState& state, int iteration) {
-  const FieldSpan& shape = fields.p;
-  const LatticeState& lattice = *shape.lattice;
-  const IteratedVectors<P> vectors(fields);
-  const ChooseCoefficients choose{state, iteration};
-  if (lattice.comm.size() == 1) {
-    reduce_on_device<Combine::sum, sum_count>(lattice, "plaqos::cg_sums", shape.sources,
-                                              shape.records(), SumTerms<P>{vectors}, choose);
-  } else {
-    const std::vector<Sums> sums =
-        reduce_vectors<Sums>("plaqos::cg_sums", shape, SumTerms<P>{vectors});
-    launch(lattice.queue, "plaqos::cg_coefficients", shape.sources,
-           ChooseFromGlobalSums{choose, on_device(lattice, sums)});
-  }
-  for_each_vector("plaqos::cg_update", shape, UpdateVectors<P>{vectors, state, iteration});
-}
-
 }  // namespace
 
-void advance(const CgFields& fields, const CgState& state, int iteration) {
-  with_precision(fields.p.precision,
-                 [&]<Precision P>() { advance_in<P>(fields, state, iteration); });
+DirectionImage::DirectionImage(const LinearOperator& a, const FieldSpan& r) : a_(a) {
+  if (!has_gpu_shapes) return;  // a CPU has no warps, and finds the fields in its cache
+  const std::size_t sums = std::size_t{step_sum_count} * r.sources * (r.slots / warp_threads);
+  sums_ = r.lattice->allocate("sums by warp", sums * real_bytes(r.precision));
 }
 
-void hand_over_steps(const FieldSpan& y, const FieldSpan& step, const CgSlot* slots) {
-  for_each_vector("plaqos::cg_hand_over", step, HandOverSteps{y, step, slots});
+std::vector<StepSums> step_sums(const StepFields& fields) {
+  std::vector<StepSums> sums(fields.r.sources);
+  with_step_terms(fields, [&](const auto& terms, int count, int /*granule*/) {
+    reduce<Combine::sum, step_sum_count>(
+        *fields.r.lattice, "plaqos::cg_sums", count, terms,
+        {reinterpret_cast<double*>(sums.data()), step_sum_count * sums.size()});
+  });
+  return sums;
 }
 
-std::vector<TrueResidual> replace_residual(const CgFields& fields, const FieldSpan& c,
-                                           const FieldSpan& ay, const CgSlot* slots) {
-  return reduce_vectors<TrueResidual>("plaqos::cg_true_residual", fields.r,
-                                      ReplaceResidual{fields.r, fields.p, c, ay, slots});
+void advance(const CgFields& fields, const StepFields& now, const Iteration<CgSlot>& iteration) {
+  const int turn = (iteration.number - 1) % fields.turns();
+  with_step_terms(now, [&](const auto& terms, int count, int granule) {
+    sum_and_decide("plaqos::cg_sums", now.r, count, terms, ChooseCoefficients{iteration, turn},
+                   granule);
+  });
+  with_precision(now.p.precision, [&]<Precision P>() {
+    using Wide = SiteVectors<arithmetic_precision(P), 1>;
+    for_each_vector(
+        "plaqos::cg_update", now.r,
+        UpdateVectors<P>{Wide(fields.step), Wide(fields.r), SiteVectors<P, 1>(fields.ap),
+                         SiteVectors<P, 1>(fields.directions), iteration, turn});
+  });
+}
+
+void hand_over_steps(const FieldSpan& y, const CgFields& fields, int turns, const CgSlot* slots) {
+  for_each_vector("plaqos::cg_hand_over", fields.step,
+                  HandOverSteps{y, fields.step, fields.directions, fields.turns(), turns, slots});
+}
+
+std::vector<TrueResidual> replace_residual(const FieldSpan& r, const FieldSpan& p,
+                                           const FieldSpan& c, const FieldSpan& ay,
+                                           const CgSlot* slots) {
+  return reduce_vectors<TrueResidual>("plaqos::cg_true_residual", r,
+                                      ReplaceResidual{r, p, c, ay, slots});
 }
 
 }  // namespace plaqos::detail

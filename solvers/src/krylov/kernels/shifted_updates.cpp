@@ -5,17 +5,6 @@
 namespace plaqos::detail {
 namespace {
 
-struct StepTerms {
-  AnyVectors<double> p, ap, r;
-
-  PLAQOS_INLINE std::array<double, 4> operator()(int source, int i) const {
-    const ColourVector<double> image = ap.load(source, i);
-    const ColourVector<double> residual = r.load(source, i);
-    return {dot(p.load(source, i), image).re, dot(residual, image).re, norm2(image),
-            norm2(residual)};
-  }
-};
-
 /// More than rational approximations have poles; their steps travel as the kernel's argument.
 constexpr int steps_per_launch = 32;
 
@@ -80,10 +69,6 @@ void take_steps_in(const ShiftedFields& fields, double alpha, std::span<const Sh
 }
 
 }  // namespace
-
-std::vector<StepSums> step_sums(const FieldSpan& p, const FieldSpan& ap, const FieldSpan& r) {
-  return reduce_vectors<StepSums>("plaqos::shifted_sums", r, StepTerms{p, ap, r});
-}
 
 void take_steps(const ShiftedFields& fields, double alpha, std::span<const ShiftedStep> steps) {
   if (fields.r.precision == Precision::float64) {

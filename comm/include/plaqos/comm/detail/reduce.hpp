@@ -39,7 +39,7 @@ PLAQOS_INLINE double largest_part(const ColourVector<double>& v, double largest 
   return largest;
 }
 
-/// N running results, which Kokkos combines across a team in one pass.
+/// N running results, which a team combines in one pass.
 template <Combine How, int N>
 struct Totals {
   std::array<double, N> values;
@@ -69,6 +69,11 @@ struct ReduceChunks {
       for (int i = begin + part; i < end; i += stride) own += {terms(first_segment + segment, i)};
       return own;
     });
+
+    if (chunks == 1) {
+      if (team.team_rank() == 0) finish(first_segment + segment, total.values);
+      return;
+    }
 
     int is_last = 0;
     if (team.team_rank() == 0) {
@@ -101,13 +106,12 @@ struct ReduceChunks {
 
 /// On this rank alone, and without waiting: combines the N doubles of `terms(segment, i)` over
 /// i < length, and has one thread call `finish(segment, results)`. `terms` is called once for each
-/// (segment, i), and may also write fields.
+/// (segment, i), and may also write fields. A team takes a multiple of `granule` terms.
 template <Combine How, int N, class Terms, class Finish>
 void reduce_on_device(const LatticeState& lattice, const char* label, int segments, int length,
-                      const Terms& terms, const Finish& finish) {
+                      const Terms& terms, const Finish& finish, int granule = 256) {
   using Kernel = ReduceChunks<How, N, Terms, Finish>;
   constexpr int most_chunks = 1024;  // enough teams to fill a GPU
-  constexpr int granule = 256;
   constexpr int most_segments = PartialResults::capacity / N;
   const int granules = (length + granule - 1) / granule;
   const int allowed = std::clamp(most_segments / std::max(segments, 1), 1, most_chunks);
@@ -163,8 +167,3 @@ std::array<double, N> reduce(const LatticeState& lattice, const char* label, int
 }
 
 }  // namespace plaqos::detail
-
-template <plaqos::detail::Combine How, int N>
-struct Kokkos::reduction_identity<plaqos::detail::Totals<How, N>> {
-  PLAQOS_INLINE static plaqos::detail::Totals<How, N> sum() { return {}; }
-};

@@ -22,11 +22,11 @@ bool has_device_memory();
 struct Tuning {
   /// Of the fields in an iteration, and of coarse links.
   Precision storage;
-  LinkFormat long_links;
+  LinkFormat links;
   CloverInverse clover_inverse;
-  /// The most iterations that are queued before the host looks at a residual: of CG on one rank,
-  /// and on the coarsest level of multigrid, where a look takes as long as an iteration.
-  int cg_burst, coarse_burst;
+  /// The most iterations that are queued before the host looks at a residual: of a solve on one
+  /// rank, and on the coarsest level of multigrid, where a look takes as long as an iteration.
+  int krylov_burst, coarse_burst;
 };
 Tuning tuning();
 

@@ -23,19 +23,6 @@ struct ChiralBlock {
     return row > column ? below(row, column) : conj(below(column, row));
   }
 
-  PLAQOS_INLINE friend HalfSpinor<Real> operator*(const ChiralBlock& m, const HalfSpinor<Real>& v) {
-    HalfSpinor<Real> product;
-    PLAQOS_UNROLL
-    for (int i = 0; i < 6; ++i) {
-      product[i] = m.diagonal[i] * v[i];
-      PLAQOS_UNROLL
-      for (int k = 0; k < 6; ++k) {
-        if (k != i) product[i] = multiply_add(m(i, k), v[k], product[i]);
-      }
-    }
-    return product;
-  }
-
   /// m² + shift
   PLAQOS_INLINE friend ChiralBlock shifted_square(const ChiralBlock& m, Real shift) {
     ChiralBlock square;
@@ -108,11 +95,12 @@ class CholeskyFactors {
   ChiralBlock<Real> m_;  ///< L below the diagonal, and 1/D on it
 };
 
-/// (m + i twist)⁻¹ v, by Gaussian elimination without pivoting, which is stable only for a positive
-/// m. No pivot is divided by a squared size under `floor`, whatever rounding has done to it.
-template <std::floating_point Real>
-PLAQOS_INLINE HalfSpinor<Real> eliminate(const ChiralBlock<Real>& m, Real twist, Real floor,
-                                         HalfSpinor<Real> v) {
+/// v = (m + i twist)⁻¹ v, by Gaussian elimination without pivoting, which is stable only for a
+/// positive m. No pivot is divided by a squared size under `floor`, whatever rounding has done to
+/// it.
+template <std::floating_point Real, std::size_t N>
+PLAQOS_INLINE void eliminate(const ChiralBlock<Real>& m, Real twist, Real floor,
+                             std::array<HalfSpinor<Real>, N>& v) {
   std::array<std::array<Complex<Real>, 6>, 6> rows;
   PLAQOS_UNROLL
   for (int k = 0; k < 36; ++k) {
@@ -121,12 +109,14 @@ PLAQOS_INLINE HalfSpinor<Real> eliminate(const ChiralBlock<Real>& m, Real twist,
   PLAQOS_UNROLL
   for (int k = 0; k < 6; ++k) {
     const Complex<Real> inverse = reciprocal(std::max(norm2(rows[k][k]), floor)) * conj(rows[k][k]);
-    v[k] = inverse * v[k];
+    PLAQOS_UNROLL
+    for (HalfSpinor<Real>& h : v) h[k] = inverse * h[k];
     PLAQOS_UNROLL
     for (int j = k + 1; j < 6; ++j) rows[k][j] = inverse * rows[k][j];
     PLAQOS_UNROLL
     for (int i = k + 1; i < 6; ++i) {
-      v[i] = multiply_add(-rows[i][k], v[k], v[i]);
+      PLAQOS_UNROLL
+      for (HalfSpinor<Real>& h : v) h[i] = multiply_add(-rows[i][k], h[k], h[i]);
       PLAQOS_UNROLL
       for (int j = k + 1; j < 6; ++j)
         rows[i][j] = multiply_add(-rows[i][k], rows[k][j], rows[i][j]);
@@ -135,9 +125,11 @@ PLAQOS_INLINE HalfSpinor<Real> eliminate(const ChiralBlock<Real>& m, Real twist,
   PLAQOS_UNROLL
   for (int k = 5; k > 0; --k) {
     PLAQOS_UNROLL
-    for (int i = 0; i < k; ++i) v[i] = multiply_add(-rows[i][k], v[k], v[i]);
+    for (int i = 0; i < k; ++i) {
+      PLAQOS_UNROLL
+      for (HalfSpinor<Real>& h : v) h[i] = multiply_add(-rows[i][k], h[k], h[i]);
+    }
   }
-  return v;
 }
 
 }  // namespace plaqos::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <plaqos/core/detail/portable.hpp>
+#include <plaqos/core/detail/divisor.hpp>
 #include <plaqos/core/types.hpp>
 #include <span>
 
@@ -43,6 +43,7 @@ struct Geometry {
   Coordinates stride;
   std::array<bool, 4> has_halo;
   int volume;
+  std::array<Divisor, 3> by_extent;
 
   Geometry() = default;
   Geometry(const Coordinates& global, const Coordinates& local, const Coordinates& first_site,
@@ -52,7 +53,8 @@ struct Geometry {
         origin(first_site),
         stride{1, local[0], local[0] * local[1], local[0] * local[1] * local[2]},
         has_halo(halos),
-        volume(stride[3] * local[3]) {}
+        volume(stride[3] * local[3]),
+        by_extent{Divisor(local[0]), Divisor(local[1]), Divisor(local[2])} {}
 
   PLAQOS_INLINE int half_volume() const { return volume / 2; }
   PLAQOS_INLINE int padded_half_volume() const { return static_cast<int>(padded(volume / 2)); }
@@ -98,10 +100,7 @@ struct Geometry {
     auto rest = static_cast<unsigned>(lexicographic_number);
     Coordinates x;
     PLAQOS_UNROLL
-    for (int mu = 0; mu < 3; ++mu) {
-      x[mu] = static_cast<int>(rest % static_cast<unsigned>(extent[mu]));
-      rest /= static_cast<unsigned>(extent[mu]);
-    }
+    for (int mu = 0; mu < 3; ++mu) x[mu] = static_cast<int>(by_extent[mu].divide(rest));
     x[3] = static_cast<int>(rest);
     return x;
   }

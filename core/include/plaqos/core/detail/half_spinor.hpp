@@ -67,15 +67,14 @@ PLAQOS_INLINE HalfSpinor<Real> gamma_block(int mu, const HalfSpinor<Real>& h) {
 }
 
 /// The upper half of (1 + sign gamma_mu) v, for a sign of 1 or -1.
-template <class Real>
-PLAQOS_INLINE HalfSpinor<Real> project(const ChiralSpinor<Real>& v, int mu, Real sign) {
+template <class Spinor, std::floating_point Real>
+PLAQOS_INLINE auto project(const Spinor& v, int mu, Real sign) {
   return v[0] + sign * gamma_block(mu, v[1]);
 }
 
 /// Adds `weight` times the spinor whose projection is h.
-template <class Real>
-PLAQOS_INLINE void add_projected(ChiralSpinor<Real>& sum, Real weight, const HalfSpinor<Real>& h,
-                                 int mu, Real sign) {
+template <class Spinor, std::floating_point Real, class Half>
+PLAQOS_INLINE void add_projected(Spinor& sum, Real weight, const Half& h, int mu, Real sign) {
   sum[0] = sum[0] + weight * h;
   // e_t is Hermitian, and the other three are anti-Hermitian.
   sum[1] = sum[1] + (mu == 3 ? weight : -weight) * sign * gamma_block(mu, h);

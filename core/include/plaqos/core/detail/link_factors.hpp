@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plaqos/core/detail/half_spinor.hpp>
 #include <plaqos/core/detail/link_compression.hpp>
 #include <plaqos/core/types.hpp>
 
@@ -36,6 +37,9 @@ class LinkFactors {
       return u.reflected(turned(conj(u.phase_), {conj(a), conj(c), conj(b), conj(d)}, v));
     }
     return turned(u.phase_, u.w_, u.reflected(v));
+  }
+  PLAQOS_INLINE friend HalfSpinor<Real> operator*(const LinkFactors& u, const HalfSpinor<Real>& h) {
+    return {{u * h.spins[0], u * h.spins[1]}};
   }
 
  private:

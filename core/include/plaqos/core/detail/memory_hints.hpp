@@ -13,6 +13,13 @@
 
 namespace plaqos::detail {
 
+/// Starts to bring the line of `address` into the cache.
+PLAQOS_INLINE void prefetch([[maybe_unused]] const void* address) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("prefetch.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// A team's scratch memory, with the promise that it is small enough to be on the chip.
 template <class T>
 PLAQOS_INLINE T& on_chip(void* scratch) {

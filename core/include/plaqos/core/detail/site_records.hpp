@@ -41,9 +41,10 @@ struct SiteRecords {
   std::byte* data;
   CacheUse cache_use;
 
-  /// Reals `first` to `first + N - 1`. On a GPU `first` must be a constant after unrolling.
+  /// Reals `first` to `first + N - 1`. On a GPU `first` must be a constant after unrolling. Only
+  /// 16-bit ones take the scale.
   template <int N>
-  PLAQOS_INLINE std::array<Real, N> load(int site, int first) const {
+  PLAQOS_INLINE std::array<Real, N> load(int site, int first, float scale) const {
     std::array<Real, N> reals;
 #if defined(__CUDA_ARCH__)
     const Word* record = reinterpret_cast<const Word*>(data) + first_word(site, words);
@@ -59,7 +60,7 @@ struct SiteRecords {
       } else if constexpr (P == Precision::float32) {
         reals[i] = __uint_as_float(word.bits[place]);
       } else {
-        reals[i] = from_fixed(word.bits[place / 2], place % 2);
+        reals[i] = from_fixed(word.bits[place / 2], place % 2, scale);
       }
     }
 #else
@@ -72,15 +73,15 @@ struct SiteRecords {
         __builtin_prefetch(reinterpret_cast<const std::byte*>(stored) + byte + bytes_ahead);
       }
       PLAQOS_UNROLL_ON_CPU_TOO
-      for (int i = 0; i < N; ++i) reals[i] = to_real(stored[i]);
+      for (int i = 0; i < N; ++i) reals[i] = to_real(stored[i], scale);
     } else {
-      for (int i = 0; i < N; ++i) reals[i] = get(site, first + i);
+      for (int i = 0; i < N; ++i) reals[i] = to_real(at(site, first + i), scale);
     }
 #endif
     return reals;
   }
 
-  PLAQOS_INLINE Real get(int site, int k) const { return to_real(at(site, k)); }
+  PLAQOS_INLINE Real get(int site, int k) const { return to_real(at(site, k), 1); }
 
   PLAQOS_INLINE void set(int site, int k, Real value) const {
     if constexpr (P == Precision::fixed16) {
@@ -91,9 +92,9 @@ struct SiteRecords {
   }
 
  private:
-  PLAQOS_INLINE static Real to_real(Stored stored) {
+  PLAQOS_INLINE static Real to_real(Stored stored, [[maybe_unused]] float scale) {
     if constexpr (P == Precision::fixed16) {
-      return from_fixed(stored, 0);
+      return from_fixed(stored, 0, scale);
     } else {
       return stored;
     }

@@ -29,15 +29,59 @@ PLAQOS_INLINE Real warp_sum(Real term) {
   return term;
 }
 
+/// Stores the sums of each thread's terms. Every thread of a warp must call this.
+template <std::floating_point Real, std::size_t N>
+requires(N <= 8) PLAQOS_INLINE
+    void store_warp_sums(Real* sums, [[maybe_unused]] int lane, const std::array<Real, N>& terms) {
+#if defined(__CUDA_ARCH__)
+  // In each of three steps a thread hands half of its sums to another, which spares most shuffles.
+  std::array<Real, 8> held{};
+  PLAQOS_UNROLL
+  for (std::size_t k = 0; k < N; ++k) held[k] = terms[k];
+  PLAQOS_UNROLL
+  for (int half = 4; half > 0; half /= 2) {
+    const bool keeps_upper = (lane & half) != 0;
+    PLAQOS_UNROLL
+    for (int k = 0; k < half; ++k) {
+      const Real given = keeps_upper ? held[k] : held[half + k];
+      held[k] = (keeps_upper ? held[half + k] : held[k]) + __shfl_xor_sync(~0U, given, half);
+    }
+  }
+  held[0] += __shfl_xor_sync(~0U, held[0], 8);
+  held[0] += __shfl_xor_sync(~0U, held[0], 16);
+  if (lane < int{N}) sums[lane] = held[0];
+#else
+  std::ranges::copy(terms, sums);
+#endif
+}
+
 /// The sum of `part(k)` over the `team_parts(Parts)` parts of a team that was launched for `Parts`.
+/// Only the team's first thread gets it.
 template <int Parts, class Part>
 PLAQOS_INLINE auto team_sum(const Team& team, const Part& part) {
   auto total = part(team.team_rank());
-  if constexpr (teams_are_single) {
-    for (int k = 1; k < team_parts(Parts); ++k) total += part(k);
-  } else {
-    team.team_reduce(Kokkos::Sum<decltype(total)>(total));
+#if defined(__CUDA_ARCH__)
+  // Kokkos's own takes three times as long, which small lattices feel.
+  using Total = decltype(total);
+  const auto add_lanes = [&](int lanes) {
+    for (int distance = lanes / 2; distance > 0; distance /= 2) {
+      auto words = std::bit_cast<std::array<int, sizeof(Total) / sizeof(int)>>(total);
+      PLAQOS_UNROLL
+      for (int& word : words) word = __shfl_xor_sync(~0U, word, distance);
+      total += std::bit_cast<Total>(words);
+    }
+  };
+  __shared__ Total by_warp[Parts / 32];
+  add_lanes(32);
+  if (team.team_rank() % 32 == 0) by_warp[team.team_rank() / 32] = total;
+  team.team_barrier();
+  if (team.team_rank() < 32) {
+    total = by_warp[team.team_rank() % (Parts / 32)];
+    add_lanes(Parts / 32);
   }
+#else
+  for (int k = 1; k < team_parts(Parts); ++k) total += part(k);
+#endif
   return total;
 }
 
@@ -57,6 +101,9 @@ struct WithScratch {
   }
 };
 
+/// The limit of the host back ends.
+inline constexpr std::size_t most_scratch_on_chip = 32 << 10;
+
 struct TeamLaunch {
   int teams;
   int items;  ///< how many threads a team could keep busy
@@ -68,9 +115,8 @@ struct TeamLaunch {
 template <int MostThreads = 256, int Teams = 1, class Kernel>
 void launch_teams(const Queue& queue, const char* label, const TeamLaunch& shape,
                   const Kernel& kernel) {
-  constexpr std::size_t most_on_chip = 32 << 10;  // the limit of the host back ends
   const std::size_t with_alignment = shape.scratch_bytes + 16;
-  const int level = with_alignment <= most_on_chip ? 0 : 1;
+  const int level = with_alignment <= most_scratch_on_chip ? 0 : 1;
   const int threads = teams_are_single ? 1 : std::min(MostThreads, (shape.items + 31) / 32 * 32);
   Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<MostThreads, Teams>> policy(queue.state().space,
                                                                              shape.teams, threads);

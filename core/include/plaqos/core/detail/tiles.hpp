@@ -40,20 +40,39 @@ struct alignas(16) Word {
 };
 
 // 16-bit numbers are whole numbers up to ±fixed_max, stored with 2^15 added. Placed in the mantissa
-// of 2^23 they become floats by one subtraction, at four times the rate of a GPU's conversion unit.
-inline constexpr float fixed_max = 32767;
+// of 2^23 they become scaled floats by one multiply-add, at four times the rate of a GPU's
+// conversion unit.
+inline constexpr float fixed_max = 32512;
+inline constexpr float fixed_offset = 0x1p23F + 0x1p15F;
 
-PLAQOS_INLINE float from_fixed(std::uint32_t pair, int which) {
+/// The scale for numbers up to `largest`. It has so few bits that its product with `fixed_offset`
+/// is exact, and enough that `largest` becomes `fixed_max`: rounding a second time changes nothing.
+PLAQOS_INLINE float fixed_scale_for(float largest) {
+  constexpr std::uint32_t not_a_number = 0x7FC00000, near_two = 0x7F0000;
+  const auto exact = std::bit_cast<std::uint32_t>(largest * (1 / fixed_max));
+  const std::uint32_t bits = exact < not_a_number ? exact : not_a_number;
+  const std::uint32_t unit = (bits & near_two) == near_two ? 512 : 256;
+  return std::bit_cast<float>((bits + unit / 2) & -unit);
+}
+
+/// One of a pair of 16-bit numbers, times 1 or a scale from `fixed_scale_for`.
+PLAQOS_INLINE float from_fixed(std::uint32_t pair, int which, float scale = 1) {
 #if defined(__CUDA_ARCH__)
-  const std::uint32_t bits = __byte_perm(pair, 0x4B000000U, which == 0 ? 0x7610 : 0x7632);
+  const float placed =
+      __uint_as_float(__byte_perm(pair, 0x4B000000U, which == 0 ? 0x7610 : 0x7632));
+  return fmaf(placed, scale, -fixed_offset * scale);
 #else
-  const std::uint32_t bits = 0x4B000000U | (pair >> (16 * which) & 0xFFFFU);
+  const auto placed = std::bit_cast<float>(0x4B000000U | (pair >> (16 * which) & 0xFFFFU));
+  return scale * (placed - fixed_offset);
 #endif
-  return std::bit_cast<float>(bits) - (0x1p23F + 0x1p15F);
+}
+
+PLAQOS_INLINE Complex<float> complex_from_fixed(std::uint32_t pair, float scale = 1) {
+  return {from_fixed(pair, 0, scale), from_fixed(pair, 1, scale)};
 }
 
 PLAQOS_INLINE std::uint32_t to_fixed(float value) {
-  return std::bit_cast<std::uint32_t>(value + (0x1p23F + 0x1p15F)) & 0xFFFFU;
+  return std::bit_cast<std::uint32_t>(value + fixed_offset) & 0xFFFFU;
 }
 
 template <Precision P>
@@ -63,9 +82,7 @@ PLAQOS_INLINE ColourVector<RealOf<P>> load_vector(const std::byte* field, int re
     const Word word = reinterpret_cast<const Word*>(field)[static_cast<unsigned>(record)];
     const auto scale = std::bit_cast<float>(word.bits[3]);
     PLAQOS_UNROLL
-    for (int c = 0; c < 3; ++c) {
-      v[c] = {scale * from_fixed(word.bits[c], 0), scale * from_fixed(word.bits[c], 1)};
-    }
+    for (int c = 0; c < 3; ++c) v[c] = complex_from_fixed(word.bits[c], scale);
   } else {
     const auto* words = reinterpret_cast<const Complex<RealOf<P>>*>(field) + first_word(record, 3);
     PLAQOS_UNROLL_ON_CPU_TOO
@@ -88,7 +105,7 @@ PLAQOS_INLINE void store_vector(std::byte* field, int record, const ColourVector
       largest_bits = std::max(largest_bits, std::bit_cast<std::uint32_t>(v[c].re) & 0x7FFFFFFFU);
       largest_bits = std::max(largest_bits, std::bit_cast<std::uint32_t>(v[c].im) & 0x7FFFFFFFU);
     }
-    const float scale = std::bit_cast<float>(largest_bits) * (1 / fixed_max);
+    const float scale = fixed_scale_for(std::bit_cast<float>(largest_bits));
     const float inverse = scale > 0x1p-126F ? reciprocal(scale) : 0;
     Word word;
     PLAQOS_UNROLL

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/core/detail/slab_order.hpp>
 #include <plaqos/core/detail/tiles.hpp>
 #include <plaqos/core/site.hpp>
 #include <plaqos/fields/detail/box_ghosts.hpp>
@@ -19,12 +20,19 @@ enum class Versions {
 
 namespace detail {
 
+/// Ten matrices at each site of three slices of a slab fit a GPU's cache.
+inline SlabOrder loop_order(const Geometry& geometry) {
+  constexpr std::size_t slice_sites = 8192;
+  return {geometry, geometry.stride[2], slice_sites, 3};
+}
+
 /// Calls `kernel(x, part)`. The parts of a tile of sites follow each other, because they read the
 /// same neighbours. Threads past the last site give a zero.
 template <int Parts, Split S, class Kernel>
 struct EachPart {
   Geometry geometry;
   Kernel kernel;
+  SlabOrder order = loop_order(geometry);
 
   static int threads(const Geometry& geometry) {
     return static_cast<int>(padded(geometry.volume)) * Parts;
@@ -32,9 +40,10 @@ struct EachPart {
 
   PLAQOS_INLINE auto operator()(int thread) const {
     const int tile = thread / tile_width;
-    const int site = tile / Parts * tile_width + thread % tile_width;
+    const int place = tile / Parts * tile_width + thread % tile_width;
     using Result = std::invoke_result_t<const Kernel&, Site, int>;
-    return site < geometry.volume ? kernel(Site(geometry, site, S), tile % Parts) : Result();
+    return place < geometry.volume ? kernel(Site(geometry, order(place), S), tile % Parts)
+                                   : Result();
   }
 };
 

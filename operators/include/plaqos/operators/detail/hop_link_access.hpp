@@ -47,15 +47,11 @@ struct HopLinkAccess {
   /// The reals of that matrix, from wherever the kernel for the terms T finds them soonest.
   template <Terms T, int Reach>
   PLAQOS_INLINE Reals<Real, N> stored(const Neighbourhood& around, int site, int hop) const {
-    Reals<Real, N> reals = T == Terms::ghost && direction_of(hop) == 0
-                               ? x_faces.template load<N>(
-                                     x_face_record(around, around.ghost_layer(hop, Reach)), hop * N)
-                               : records.template load<N>(site, hop * N);
-    if constexpr (P == Precision::fixed16 && N < 18) {
-      PLAQOS_UNROLL
-      for (int k = 0; k < N; ++k) reals[k] *= 1 / fixed_max;
-    }
-    return reals;
+    const float scale = N < 18 ? fixed_scale_for(1) : 1;
+    return T == Terms::ghost && direction_of(hop) == 0
+               ? x_faces.template load<N>(x_face_record(around, around.ghost_layer(hop, Reach)),
+                                          hop * N, scale)
+               : records.template load<N>(site, hop * N, scale);
   }
 
   /// That of the link to a ghost in `layer`. The forward and the backward face share records, of

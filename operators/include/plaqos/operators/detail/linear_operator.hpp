@@ -5,6 +5,16 @@
 
 namespace plaqos::detail {
 
+/// With p the input of an operator and r a residual, a step of CG needs the real parts of r†r, r†p,
+/// p†Ap, r†Ap and |Ap|².
+inline constexpr int step_sum_count = 5;
+
+/// Asks an operator for those, over the sites of each warp.
+struct SumsByWarp {
+  FieldSpan r;  ///< in the precision of the operator's arithmetic
+  Buffer buffer;
+};
+
 /// All that a solver knows of an operator or a preconditioner, on any level.
 class LinearOperator {
  public:
@@ -15,6 +25,12 @@ class LinearOperator {
   /// out = (A + shift) in, which an operator may do in fewer passes than this.
   virtual void apply_shifted(const FieldSpan& out, const FieldSpan& in, Dagger dagger,
                              double shift) const;
+  /// The same for a Hermitian A. True if its last kernel has also left the sums.
+  virtual bool apply_and_sum(const FieldSpan& out, const FieldSpan& in, double shift,
+                             const SumsByWarp& /*sums*/) const {
+    apply_shifted(out, in, Dagger::no, shift);
+    return false;
+  }
   /// Takes the memory that `apply` needs for spans shaped like `model`, or with fewer sources, so
   /// that no iteration has to. The numbers of `model` are not touched.
   virtual void reserve(const FieldSpan& /*model*/) const {}
@@ -44,6 +60,10 @@ class Shifted final : public LinearOperator {
 
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override {
     a_.apply_shifted(out, in, dagger, shift_);
+  }
+  bool apply_and_sum(const FieldSpan& out, const FieldSpan& in, double shift,
+                     const SumsByWarp& sums) const override {
+    return a_.apply_and_sum(out, in, shift_ + shift, sums);
   }
   void reserve(const FieldSpan& model) const override { a_.reserve(model); }
   bool is_positive() const override { return a_.is_positive() && lower_bound() >= 0; }

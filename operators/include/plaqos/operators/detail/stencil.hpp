@@ -3,6 +3,7 @@
 #include <plaqos/comm/detail/face_halo.hpp>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/launch.hpp>
+#include <plaqos/core/detail/slab_order.hpp>
 #include <plaqos/fields/detail/vector_access.hpp>
 
 // What the hop kernels share: the order of sites, neighbours, ghosts, and the steps of a hop.
@@ -13,61 +14,51 @@ namespace plaqos::detail {
 /// kernel adds those from local sites while the messages travel, and another those from ghosts.
 enum class Terms { all, local, ghost };
 
-/// Gives each thread a site and a group of sources. The groups of a tile of sites follow each
-/// other, so that they share its links in the first-level cache.
+/// Gives each thread a site and a group of sources. The groups of a short run of sites follow each
+/// other, so that they share its links in the cache. A CPU needs such runs too: the sources of one
+/// site fall into the same few sets of its cache.
 class SiteOrder {
  public:
   struct Task {
     int site;  ///< negative for a thread with nothing to do
     int group;
+    int place;  ///< of the site in this order
   };
 
   /// Every site of a parity. `in` is the field that the hop reads, up to `reach` sites away.
   SiteOrder(const FieldSpan& in, int reach, int groups)
       : sites_(in.lattice->geometry.half_volume()), groups_(groups) {
-    // The lattice is walked in slabs of z, thin enough that neighbours in t are still in cache.
     const Geometry& geometry = in.lattice->geometry;
-    const std::size_t plane_bytes = std::size_t{1} * geometry.half_plane() * in.sources *
-                                    in.components() * vector_bytes(in.precision);
+    const std::size_t site_bytes = in.sources * in.components() * vector_bytes(in.precision);
     const std::size_t budget = cache_bytes(in.lattice->queue) / 4;
-    int thickness = geometry.extent[2];
-    while (thickness % 2 == 0 && thickness > 4 * reach / 3 + 3 &&
-           (2 * reach + 1) * thickness * plane_bytes > budget) {
-      thickness /= 2;
-    }
-    slabs_ = geometry.extent[2] / thickness;
-    slab_sites_ = thickness * geometry.half_plane();
-    slices_ = geometry.extent[3];
+    slabs_ = {geometry, geometry.half_plane(), budget / ((2 * reach + 1) * site_bytes),
+              4 * reach / 3 + 3};
   }
 
   /// The sites of a parity that have a ghost within reach.
   SiteOrder(const GhostZone& zone, int parity, int groups)
       : sites_(zone.boundary_count(parity)), groups_(groups), list_(zone.boundary_sites(parity)) {}
 
-  int threads() const { return static_cast<int>(padded(sites_)) * groups_; }
+  int threads() const { return static_cast<int>(padded(sites_) * groups_.value()); }
 
   template <Terms T>
   PLAQOS_INLINE Task task(int thread) const {
     unsigned number = thread;
     unsigned group = 0;
-    if (groups_ > 1) {
-      const unsigned tile = number / tile_width;
-      group = tile % groups_;
-      number = tile / groups_ * tile_width + number % tile_width;
+    if (groups_.value() > 1) {
+      unsigned run = number / site_padding;
+      group = groups_.divide(run);
+      number = run * site_padding + number % site_padding;
     }
-    if (static_cast<int>(number) >= sites_) return {-1, 0};
-    if constexpr (T == Terms::ghost) {
-      number = list_[number];
-    } else if (slabs_ > 1) {
-      const unsigned piece = number / slab_sites_;
-      number = (piece % slices_ * slabs_ + piece / slices_) * slab_sites_ + number % slab_sites_;
-    }
-    return {static_cast<int>(number), static_cast<int>(group)};
+    const auto place = static_cast<int>(number);
+    if (place >= sites_) return {-1, 0, place};
+    return {T == Terms::ghost ? list_[place] : slabs_(place), static_cast<int>(group), place};
   }
 
  private:
-  int sites_, groups_;
-  int slabs_ = 1, slab_sites_ = 0, slices_ = 0;
+  int sites_;
+  Divisor groups_;
+  SlabOrder slabs_;
   const int* list_ = nullptr;
 };
 

@@ -21,6 +21,9 @@ struct KrylovSystem {
   double iterations_per_digit = 0;
 };
 
+/// `replayed` is a promise that the operator does nothing but queue kernels, always the same.
+enum class Launches { one_by_one, replayed };
+
 struct KrylovGoal {
   /// For |c - A y| of each source.
   std::vector<double> residual;
@@ -32,6 +35,7 @@ struct KrylovGoal {
   /// Of GCR: the iterations between restarts, each of which keeps two fields, and those that it may
   /// take to halve a residual.
   int cycle_length = 10, patience = 1500;
+  Launches launches = Launches::one_by_one;
 };
 
 struct KrylovResult {

@@ -22,18 +22,23 @@ class CoarseStencil {
   Buffer neighbours_;
 };
 
-/// The dense matrices of a coarse operator. Each is stored by columns.
+/// Dense matrices at each site of a level, as [position][matrix][column][row].
+struct CoarseMatrices {
+  int per_site = 0;
+  Buffer numbers{};
+  Buffer scales{};  ///< a float for each matrix, if they have 16 bits
+};
+
+/// The Galerkin product P† M P or P† X⁻¹ M P, in single precision.
 struct CoarseLinks {
-  /// The Galerkin product P† M P or P† X⁻¹ M P. `link_precision` is float32 or fixed16.
+  /// Operators will round their hops to `hop_precision`, which is float32 or fixed16.
   CoarseLinks(const LevelOperator& fine, const Transfer& transfer, CoarseForm form,
-              Precision link_precision);
+              Precision hop_precision);
 
   LevelShape shape;
   CoarseStencil stencil;
   Precision precision;
-  Buffer site_terms;  ///< [position], single precision
-  Buffer hops;        ///< [position][hop]
-  Buffer scales;      ///< a float for each matrix of `hops`, if they have 16 bits
+  Buffer site_terms, hops;  ///< one and eight matrices a site
 };
 
 }  // namespace plaqos::detail

@@ -10,6 +10,12 @@ struct SiteShift {
   double mu = 0;
 };
 
+/// It is not read if the factor is 0.
+struct AddedField {
+  std::complex<double> factor;
+  FieldSpan field;
+};
+
 /// A Galerkin operator with a shift added to its site term. Any shift shares the links.
 class CoarseOperator final : public LevelOperator {
  public:
@@ -17,15 +23,20 @@ class CoarseOperator final : public LevelOperator {
 
   const LevelShape& shape() const override { return links_->shape; }
   void hop(const FieldSpan& out, double a, const FieldSpan& in, double b,
-           const FieldSpan& y) const override;
+           const FieldSpan& y) const override {
+    hop(out, a, in, {b, y}, {0, y});
+  }
+  /// The same with complex factors, and two fields added.
+  void hop(const FieldSpan& out, std::complex<double> a, const FieldSpan& in, const AddedField& y,
+           const AddedField& z) const;
   void apply_site_term(Power power, const FieldSpan& out, const FieldSpan& in) const override;
-  void for_each_hop_term(const FieldSpan& in, const Work& work,
-                         const HopVisitor& visit) const override;
+  void hop_term(const FieldSpan& out, const FieldSpan& in, int hop,
+                const Coordinates& block) const override;
   void reserve(const FieldSpan& model) const override;
 
  private:
   std::shared_ptr<const CoarseLinks> links_;
-  Buffer site_terms_, inverses_;
+  CoarseMatrices site_terms_, inverses_, divided_hops_;  ///< X, X⁻¹ and X⁻¹ Y
 };
 
 }  // namespace plaqos::detail

@@ -39,7 +39,8 @@ struct LevelShape {
   /// Where a hop from `part` leads.
   Sites other(Sites part) const { return parts == 2 ? opposite(part) : part; }
 
-  /// A field on all parts, or on one.
+  /// Of a field on all parts, or on one.
+  FieldLayout layout(int sources, Sites sites) const;
   FieldStorage make_field(const char* label, int sources, Sites sites = Sites::all) const;
 };
 

@@ -20,6 +20,7 @@ class Transfer {
 
   const LevelShape& fine() const { return fine_; }
   const LevelShape& coarse() const { return coarse_; }
+  const Coordinates& block() const { return block_; }
 
   /// From one source for each test vector, on all parts.
   void set_test_vectors(const FieldSpan& vectors);
@@ -36,6 +37,7 @@ class Transfer {
   friend struct TransferAccess;
 
   LevelShape fine_, coarse_;
+  Coordinates block_;
   int places_;    ///< of one block in one part
   Buffer table_;  ///< a Place for each [block][part][place]
   Buffer columns_;

@@ -50,15 +50,15 @@ class Smearer {
   void fatten(const MatrixField& fat, const MatrixHalo& u, const PathWeights& weights,
               LinkFormat format = LinkFormat::reals18) const;
 
-  /// weight * U_mu(x) U_mu(x + mu) U_mu(x + 2 mu)
-  void lengthen(const MatrixField& long_links, const MatrixHalo& u, double weight) const;
-
   /// Six matrices, free for others to use between calls.
   const MatrixField& scratch() const { return scratch_; }
 
  private:
   MatrixField scratch_;
 };
+
+/// weight * U_mu(x) U_mu(x + mu) U_mu(x + 2 mu)
+void lengthen(const MatrixField& long_links, const MatrixField& u, double weight);
 
 /// Nested staples take a step out and back for 1, but along a zero link it is 0. This mends `fat`,
 /// which they made from `sides` and `middle` with the Lepage weight `lepage`.

@@ -14,6 +14,7 @@ struct StaggeredHopCall {
   FieldSpan in;
   double b = 0;
   FieldSpan y = out;
+  const SumsByWarp* sums = nullptr;  ///< with y for p; only on whole tiles, and without halos
 };
 
 /// What the force must know of the making of HISQ links.

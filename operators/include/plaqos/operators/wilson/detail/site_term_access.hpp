@@ -2,7 +2,7 @@
 
 #include <limits>
 #include <plaqos/comm/detail/lattice_state.hpp>
-#include <plaqos/core/detail/chiral_block.hpp>
+#include <plaqos/core/detail/block_times_spinor.hpp>
 #include <plaqos/core/detail/site_records.hpp>
 #include <plaqos/operators/wilson/detail/site_term.hpp>
 #include <plaqos/operators/wilson/detail/spinor_access.hpp>
@@ -34,20 +34,20 @@ struct SiteTermAccess {
 
   SiteRecords<P, clover_reals> clover;  ///< without data if there is no clover term
   SiteRecords<P, block_reals> inverse;  ///< without data unless it is stored
-  Real clover_scale, inverse_scale;
+  float clover_scale, inverse_scale;
   Real diagonal, mu, epsilon;
   Real second_mu;  ///< for every second column: -mu if that is a second flavour
   Real shift;      ///< mu² - epsilon²
   Real least_pivot;
-  bool is_twisted, is_positive;
+  bool is_twisted, can_eliminate;
   SliceSites first_slice, last_slice;  ///< 1 and T-2
   Real first_diagonal, last_diagonal;
 
   SiteTermAccess(const SiteTerm& term, int parity, Dagger dagger, CacheUse use)
       : clover{term.clover ? term.clover->data(P, parity) : nullptr, use},
         inverse{term.inverse ? term.inverse->data(P, parity) : nullptr, use},
-        clover_scale(static_cast<Real>(term.clover ? term.clover->fixed_scale() : 0)),
-        inverse_scale(static_cast<Real>(term.inverse ? term.inverse->fixed_scale() : 0)),
+        clover_scale(static_cast<float>(term.clover ? term.clover->fixed_scale() : 0)),
+        inverse_scale(static_cast<float>(term.inverse ? term.inverse->fixed_scale() : 0)),
         diagonal(static_cast<Real>(term.diagonal)),
         mu(static_cast<Real>(dagger == Dagger::yes ? -term.mu : term.mu)),
         epsilon(static_cast<Real>(term.epsilon)),
@@ -55,7 +55,7 @@ struct SiteTermAccess {
         shift(static_cast<Real>((term.mu - term.epsilon) * (term.mu + term.epsilon))),
         least_pivot(std::numeric_limits<Real>::epsilon() * diagonal * diagonal),
         is_twisted(term.is_twisted()),
-        is_positive(term.is_positive),
+        can_eliminate(term.is_positive && term.flavours == 1),
         first_slice(term.lattice.state().geometry, 1),
         last_slice(term.lattice.state().geometry, term.lattice.extents()[3] - 2),
         first_diagonal(
@@ -65,17 +65,17 @@ struct SiteTermAccess {
 
   /// C, where there is a clover term.
   PLAQOS_INLINE Block block(int site, int chirality) const {
-    const auto k = load(clover, clover_scale, site, chirality);
     const Real mean = first_slice.holds(site)  ? first_diagonal
                       : last_slice.holds(site) ? last_diagonal
                                                : diagonal;
+    const auto k = load(clover, clover_scale, site, chirality);
     Block c;
-    PLAQOS_UNROLL
+    PLAQOS_UNROLL_ON_CPU_TOO
     for (int i = 0; i < 3; ++i) {
       c.diagonal[i] = mean + k[i];
       c.diagonal[3 + i] = mean - k[i];
       c.triangle[i] = {k[3 + 2 * i], k[4 + 2 * i]};
-      PLAQOS_UNROLL
+      PLAQOS_UNROLL_ON_CPU_TOO
       for (int j = 0; j < 3; ++j) c.below(3 + i, j) = {k[9 + 6 * i + 2 * j], k[10 + 6 * i + 2 * j]};
     }
     c.below(4, 3) = -c.below(1, 0);
@@ -113,12 +113,16 @@ struct SiteTermAccess {
       divide_without_clover(1, v);
     } else if (inverse.data != nullptr) {
       divide_by_stored(site, v);
-    } else if (N == 1 && P != Precision::float64 && is_positive) {
-      // This has two thirds of the arithmetic, but needs more registers than the others can spare.
+    } else if (P != Precision::float64 && can_eliminate) {
+      // This has two thirds of the arithmetic, but needs more registers than doubles can spare.
       PLAQOS_UNROLL
       for (int chirality = 0; chirality < 2; ++chirality) {
-        v[0][chirality] = eliminate(block(site, chirality), chirality == 0 ? mu : -mu, least_pivot,
-                                    v[0][chirality]);
+        std::array<HalfSpinor<Real>, N> halves;
+        PLAQOS_UNROLL
+        for (std::size_t s = 0; s < N; ++s) halves[s] = v[s][chirality];
+        eliminate(block(site, chirality), chirality == 0 ? mu : -mu, least_pivot, halves);
+        PLAQOS_UNROLL
+        for (std::size_t s = 0; s < N; ++s) v[s][chirality] = halves[s];
       }
     } else {
       PLAQOS_UNROLL
@@ -135,11 +139,8 @@ struct SiteTermAccess {
  private:
   template <int Reals>
   PLAQOS_INLINE static std::array<Real, Reals> load(const SiteRecords<P, Reals>& records,
-                                                    Real scale, int site, int chirality) {
-    std::array<Real, Reals> reals = records.template load<Reals>(block_record(site, chirality), 0);
-    PLAQOS_UNROLL
-    for (int k = 0; k < Reals; ++k) reals[k] *= P == Precision::fixed16 ? scale : 1;
-    return reals;
+                                                    float scale, int site, int chirality) {
+    return records.template load<Reals>(block_record(site, chirality), 0, scale);
   }
 
   /// One chirality of v = (c + sign T) v, where c is a block or a number.
@@ -148,14 +149,14 @@ struct SiteTermAccess {
                                       Columns<Real, N>& v) const {
     const Real gamma5 = chirality == 0 ? sign : -sign;
     std::array<HalfSpinor<Real>, N> old;
-    PLAQOS_UNROLL
+    PLAQOS_UNROLL_ON_CPU_TOO
     for (std::size_t s = 0; s < N; ++s) {
       old[s] = v[s][chirality];
-      v[s][chirality] = c * old[s] + gamma5 * (s % 2 == 0 ? mu : second_mu) * times_i(old[s]);
+      v[s][chirality] = twisted_product(c, gamma5 * (s % 2 == 0 ? mu : second_mu), old[s]);
     }
     if constexpr (N % 2 == 0) {
       if (epsilon == 0) return;  // or a NaN in one source would spread to the next
-      PLAQOS_UNROLL
+      PLAQOS_UNROLL_ON_CPU_TOO
       for (std::size_t s = 0; s < N; ++s)
         v[s][chirality] = v[s][chirality] + -sign * epsilon * old[s ^ 1];
     }
@@ -195,11 +196,11 @@ struct SiteTermAccess {
     for (int chirality = 0; chirality < 2; ++chirality) {
       const auto reals = load(inverse, inverse_scale, site, chirality);
       Block stored;
-      PLAQOS_UNROLL
+      PLAQOS_UNROLL_ON_CPU_TOO
       for (int i = 0; i < 6; ++i) stored.diagonal[i] = reals[i];
-      PLAQOS_UNROLL
+      PLAQOS_UNROLL_ON_CPU_TOO
       for (int i = 0; i < 15; ++i) stored.triangle[i] = {reals[6 + 2 * i], reals[7 + 2 * i]};
-      PLAQOS_UNROLL
+      PLAQOS_UNROLL_ON_CPU_TOO
       for (std::size_t s = 0; s < N; ++s) v[s][chirality] = stored * v[s][chirality];
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plaqos/core/detail/half_spinor.hpp>
+#include <plaqos/core/detail/hop_spinor.hpp>
 #include <plaqos/core/detail/tiles.hpp>
 #include <plaqos/fields/detail/field_span.hpp>
 
@@ -24,11 +24,12 @@ class Spinors {
       : data_(span.data), source_stride_(span.source_stride), doublet_(span.components() / 8) {}
 
   /// project(load(column, site), mu, sign)
-  PLAQOS_INLINE HalfSpinor<Real> load_projected(int column, int site, int mu, Real sign) const {
+  PLAQOS_INLINE HopHalf<Real> load_projected(int column, int site, int mu, Real sign) const {
     if constexpr (P != Precision::fixed16) {
-      return project(load(column, site), mu, sign);
+      const ChiralSpinor<Real> v = load(column, site);
+      return project(HopSpinor<Real>{{v[0], v[1]}}, mu, sign);
     } else {
-      // The whole numbers are scaled by the multiplications that the projection needs anyway.
+      // The lower spins are scaled by the multiplications that the projection needs anyway.
       ChiralSpinor<float> whole;
       std::array<float, 4> scales;
       PLAQOS_UNROLL
@@ -37,8 +38,8 @@ class Spinors {
         scales[spin] = std::bit_cast<float>(word.bits[3]);
         PLAQOS_UNROLL
         for (int c = 0; c < 3; ++c) {
-          whole[spin / 2].spins[spin % 2][c] = {from_fixed(word.bits[c], 0),
-                                                from_fixed(word.bits[c], 1)};
+          whole[spin / 2].spins[spin % 2][c] =
+              complex_from_fixed(word.bits[c], spin < 2 ? scales[spin] : 1);
         }
       }
       const HalfSpinor<float> lower = gamma_block(mu, whole[1]);
@@ -47,7 +48,7 @@ class Spinors {
       for (int spin = 0; spin < 2; ++spin) {
         // In x and y, gamma_block swaps the spins.
         const float lower_scale = sign * scales[2 + (mu < 2 ? 1 - spin : spin)];
-        h.spins[spin] = scales[spin] * whole[0].spins[spin] + lower_scale * lower.spins[spin];
+        h.spins[spin] = whole[0].spins[spin] + lower_scale * lower.spins[spin];
       }
       return h;
     }
@@ -55,7 +56,7 @@ class Spinors {
 
   PLAQOS_INLINE ChiralSpinor<Real> load(int column, int site) const {
     ChiralSpinor<Real> v;
-    PLAQOS_UNROLL
+    PLAQOS_UNROLL_ON_CPU_TOO
     for (int spin = 0; spin < 4; ++spin) {
       v[spin / 2].spins[spin % 2] = load_vector<P>(start(column, spin), record(site));
     }
@@ -65,12 +66,12 @@ class Spinors {
   /// sums += factor times N columns from `first`.
   template <std::size_t N>
   PLAQOS_INLINE void add_to(Columns<Real, N>& sums, Real factor, int first, int site) const {
-    PLAQOS_UNROLL
+    PLAQOS_UNROLL_ON_CPU_TOO
     for (int s = 0; s < int{N}; ++s) sums[s] = sums[s] + factor * load(first + s, site);
   }
 
   PLAQOS_INLINE void store(int column, int site, const ChiralSpinor<Real>& v) const {
-    PLAQOS_UNROLL
+    PLAQOS_UNROLL_ON_CPU_TOO
     for (int spin = 0; spin < 4; ++spin) {
       store_vector<P>(start(column, spin), record(site), v[spin / 2].spins[spin % 2]);
     }

@@ -60,6 +60,9 @@ class WilsonDirac final : public Dirac {
   /// One kernel for each batch of sources, halos aside.
   void hop(const WilsonHopCall& call) const;
   void apply_site_term(const SiteTermCall& call) const;
+  /// out = a times one of the eight terms of H in, only on the sites from which it leaves a block
+  /// of this width. It is for one batch, on one parity and in single precision.
+  void hop_term(const FieldSpan& out, double a, const FieldSpan& in, int hop, int width) const;
 
  private:
   WilsonOptions options_;

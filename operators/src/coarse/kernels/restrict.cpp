@@ -1,0 +1,155 @@
+#include "transfer_access.hpp"
+
+namespace plaqos::detail {
+namespace {
+
+/// A call of `restrict`. A team takes one aggregate, and adds up the results of its *slices*.
+struct Restriction {
+  TransferAccess p;
+  LevelNumbers coarse, fine;
+  int first_part, parts, fine_slots;
+  int exits;  ///< that a place must have
+  int slices = 1;
+
+  /// Where the first number of a place lies, in P and in a fine source.
+  struct alignas(8) Start {
+    int row, offset;
+  };
+
+  PLAQOS_INLINE int numbers() const { return 4 * p.quads; }
+
+  /// Calls `take(start)` for every `step`-th place from `first` on, unless it counts as zero.
+  template <class Take>
+  PLAQOS_INLINE void for_each_place(int aggregate, int first, int step, const Take& take) const {
+    for (int k = 0; k < parts; ++k) {
+      for (int place = first; place < p.places; place += step) {
+        const Place site = p.place(aggregate, first_part + k, place);
+        if (site.slot < 0 || (site.exits & exits) != exits) continue;
+        take(Start{p.row(first_part + k, 0, place),
+                   p.fine_offset(fine, aggregate, k * fine_slots + site.slot, 0)});
+      }
+    }
+  }
+
+  /// `partial` is [slice][source][number].
+  PLAQOS_INLINE void finish(const Team& team, int aggregate, const Single* partial) const {
+    team.team_barrier();
+    const int length = fine.sources * numbers();
+    for_each_item(team, length, [&](int i) {
+      coarse.of(i / numbers())[aggregate * numbers() + i % numbers()] =
+          sum_of_slices(partial, slices, length, i);
+    });
+  }
+};
+
+/// A thread takes four columns of P, and a slice is some of the places.
+struct RestrictVector {
+  Restriction call;
+
+  PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
+    const int aggregate = call.p.aggregate_at(team.league_rank());
+    const TransferAccess& p = call.p;
+    auto* const partial = static_cast<Single*>(scratch);
+    for_each_item(team, call.slices * p.quads, [&](int item) {
+      const Quad* const columns = p.quad(aggregate, item % p.quads);
+      QuadSum<float> sum;
+      call.for_each_place(aggregate, item / p.quads, call.slices, [&](auto start) {
+        for (int number = 0; number < p.fine_numbers; ++number) {
+          const Quad quad = columns[start.row + number * p.places];
+          sum.add(quad, call.fine.data[start.offset + number * call.fine.step]);
+        }
+      });
+      PLAQOS_UNROLL
+      for (int i = 0; i < 4; ++i) partial[4 * item + i] = sum.conjugate_product(i);
+    });
+    call.finish(team, aggregate, partial);
+  }
+};
+
+/// A warp takes one tile of the columns of P, and a slice is some of the numbers at each place.
+template <int Columns>
+struct RestrictBlock {
+  using Start = Restriction::Start;
+
+  Restriction call;
+  int tiles;
+
+  PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
+    const int aggregate = call.p.aggregate_at(team.league_rank());
+    const int numbers = call.numbers(), length = call.fine.sources * numbers;
+    auto* const partial = static_cast<Single*>(scratch);
+    auto* const starts = reinterpret_cast<Start*>(partial + call.slices * length);
+    int count = 0;
+    if (team.team_rank() == 0) {
+      call.for_each_place(aggregate, 0, 1, [&](Start start) { starts[count++] = start; });
+      for (; count % tile_depth != 0; ++count) starts[count] = {0, -1};
+    }
+    team.team_broadcast(count, 0);
+    team.team_barrier();
+
+    for_each_warp_task(team, call.slices * tiles, [&](int task, int lane) {
+      const int slice = task / tiles, first = task % tiles * tile_rows;
+      TileProduct<Columns> product(lane, call.fine.sources);
+      for (int number = slice; number < call.p.fine_numbers; number += call.slices) {
+        add(product, aggregate, first, number, starts, count);
+      }
+      product.for_each([&](int row, int source, const TwoNumbers& conjugates) {
+        if (first + row >= numbers) return;
+        Single* const result = partial + slice * length + source * numbers + first + row;
+        *reinterpret_cast<TwoNumbers*>(result) = {conj(conjugates.first), conj(conjugates.second)};
+      });
+    });
+    call.finish(team, aggregate, partial);
+  }
+
+  /// Adds the conjugate of what one number of each place gives.
+  PLAQOS_INLINE void add(TileProduct<Columns>& product, int aggregate, int first, int number,
+                         const Start* starts, int count) const {
+    const TransferAccess& p = call.p;
+    const auto block = [&](int row, int k) {
+      const int column = std::min(first + row, call.numbers() - 2);
+      const Quad* const quads = p.quad(aggregate, column / 4) + number * p.places;
+      return TwoColumns{two_numbers(quads + starts[k].row, column % 4 / 2),
+                        two_numbers(quads + starts[k + 1].row, column % 4 / 2)};
+    };
+    product.add(count, 1, block, [&](int k, int source) {
+      const Single* const x = call.fine.of(source) + number * call.fine.step;
+      const auto at = [&](int offset) {
+        const Single value = x[std::max(offset, 0)];  // a branch would hold back the next loads
+        return offset >= 0 ? conj(value) : Single{};
+      };
+      return TwoNumbers{at(starts[k].offset), at(starts[k + 1].offset)};
+    });
+  }
+};
+
+}  // namespace
+
+void Transfer::restrict(const FieldSpan& coarse, const FieldSpan& fine,
+                        std::optional<int> exit) const {
+  const TransferAccess p(*this);
+  const Queue& queue = fine_.lattice->queue;
+  Restriction call{p,
+                   coarse,
+                   fine,
+                   parity_of(fine.sites),
+                   fine.sites == Sites::all ? 2 : 1,
+                   fine_.slots,
+                   exit ? 1 << *exit : 0};
+  if (fine.sources == 1) {
+    call.slices = std::clamp(team_parts(192) / p.quads, 1, p.places);
+    const int items = call.slices * p.quads;
+    return launch_teams<192>(queue, "plaqos::restrict", {p.aggregates, items, sizeof(Quad) * items},
+                             RestrictVector{call});
+  }
+  call.slices = team_parts(3);
+  const int tiles = (call.numbers() - 1) / tile_rows + 1;
+  const std::size_t bytes = sizeof(Single) * call.slices * fine.sources * call.numbers() +
+                            sizeof(Restriction::Start) * (call.parts * p.places + tile_depth);
+  with_tile_columns(fine.sources, [&]<int Columns>() {
+    launch_teams<192, 2>(queue, "plaqos::restrict", {p.aggregates, 32 * call.slices * tiles, bytes},
+                         RestrictBlock<Columns>{call, tiles});
+  });
+}
+
+}  // namespace plaqos::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <plaqos/operators/detail/linear_operator.hpp>
+#include <vector>
+
+// The first half of a step of CG: the image of its direction p, and the sums from which both
+// coefficients follow.
+
+namespace plaqos::detail {
+
+/// Real parts of inner products.
+struct StepSums {
+  double r_r, r_p, p_ap, r_ap, ap_ap;
+};
+
+struct StepFields {
+  FieldSpan r;  ///< in the precision of the others' arithmetic
+  FieldSpan p, ap;
+  const std::byte* by_warp = nullptr;  ///< their sums, if the operator has left them
+};
+
+class DirectionImage {
+ public:
+  /// For residuals like `r`, or with fewer sources.
+  DirectionImage(const LinearOperator& a, const FieldSpan& r);
+
+  /// ap = A p
+  StepFields make(const FieldSpan& r, const FieldSpan& p, const FieldSpan& ap) const {
+    return {r, p, ap, a_.apply_and_sum(ap, p, 0, {r, sums_}) ? sums_.data() : nullptr};
+  }
+
+ private:
+  const LinearOperator& a_;
+  Buffer sums_;
+};
+
+/// Over all ranks.
+std::vector<StepSums> step_sums(const StepFields& fields);
+
+}  // namespace plaqos::detail
