@@ -31,13 +31,25 @@ void solve_on_first_rank(const Communicator& comm, const std::function<int()>& s
   });
 }
 
+void take_adjoint(Coefficients& matrix, std::size_t size) {
+  for (std::size_t row = 0; row < size; ++row) {
+    for (std::size_t k = 0; k < row; ++k) std::swap(matrix[row * size + k], matrix[k * size + row]);
+  }
+  for (std::complex<double>& element : matrix) element = std::conj(element);
+}
+
 }  // namespace
 
 Eigensystem eigensystem(const Communicator& comm, Coefficients matrix, int size) {
   Eigensystem result{std::vector<double>(size), std::move(matrix)};
   solve_on_first_rank(comm, [&] {
-    return LAPACKE_zheevd(LAPACK_ROW_MAJOR, 'V', 'U', size, result.vectors.data(), size,
-                          result.values.data());
+    // By columns this is the lower triangle of the conjugate. For an upper one, OpenBLAS 0.3.21
+    // reads a column past the end of the matrix, which can end the program.
+    Coefficients& z = result.vectors;
+    const int status =
+        LAPACKE_zheevd(LAPACK_COL_MAJOR, 'V', 'L', size, z.data(), size, result.values.data());
+    take_adjoint(z, size);
+    return status;
   });
   share(comm, result.values);
   share(comm, result.vectors);
