@@ -18,17 +18,12 @@ struct Restriction {
 
   PLAQOS_INLINE int numbers() const { return 4 * p.quads; }
 
-  /// Calls `take(start)` for every `step`-th place from `first` on, unless it counts as zero.
-  template <class Take>
-  PLAQOS_INLINE void for_each_place(int aggregate, int first, int step, const Take& take) const {
-    for (int k = 0; k < parts; ++k) {
-      for (int place = first; place < p.places; place += step) {
-        const Place site = p.place(aggregate, first_part + k, place);
-        if (site.slot < 0 || (site.exits & exits) != exits) continue;
-        take(Start{p.row(first_part + k, 0, place),
-                   p.fine_offset(fine, aggregate, k * fine_slots + site.slot, 0)});
-      }
-    }
+  /// Of a place in the k-th part. The offset is negative if it counts as zero.
+  PLAQOS_INLINE Start start(int aggregate, int k, int place) const {
+    const Place site = p.place(aggregate, first_part + k, place);
+    const bool counts = site.slot >= 0 && (site.exits & exits) == exits;
+    return {p.row(first_part + k, 0, place),
+            counts ? p.fine_offset(fine, aggregate, k * fine_slots + site.slot, 0) : -1};
   }
 
   /// `partial` is [slice][source][number].
@@ -53,12 +48,16 @@ struct RestrictVector {
     for_each_item(team, call.slices * p.quads, [&](int item) {
       const Quad* const columns = p.quad(aggregate, item % p.quads);
       QuadSum<float> sum;
-      call.for_each_place(aggregate, item / p.quads, call.slices, [&](auto start) {
-        for (int number = 0; number < p.fine_numbers; ++number) {
-          const Quad quad = columns[start.row + number * p.places];
-          sum.add(quad, call.fine.data[start.offset + number * call.fine.step]);
+      for (int k = 0; k < call.parts; ++k) {
+        for (int place = item / p.quads; place < p.places; place += call.slices) {
+          const auto [row, offset] = call.start(aggregate, k, place);
+          if (offset < 0) continue;
+          for (int number = 0; number < p.fine_numbers; ++number) {
+            const Quad quad = columns[row + number * p.places];
+            sum.add(quad, call.fine.data[offset + number * call.fine.step]);
+          }
         }
-      });
+      }
       PLAQOS_UNROLL
       for (int i = 0; i < 4; ++i) partial[4 * item + i] = sum.conjugate_product(i);
     });
@@ -79,14 +78,7 @@ struct RestrictBlock {
     const int numbers = call.numbers(), length = call.fine.sources * numbers;
     auto* const partial = static_cast<Single*>(scratch);
     auto* const starts = reinterpret_cast<Start*>(partial + call.slices * length);
-    int count = 0;
-    if (team.team_rank() == 0) {
-      call.for_each_place(aggregate, 0, 1, [&](Start start) { starts[count++] = start; });
-      for (; count % tile_depth != 0; ++count) starts[count] = {0, -1};
-    }
-    team.team_broadcast(count, 0);
-    team.team_barrier();
-
+    const int count = list_places(team, aggregate, starts);
     for_each_warp_task(team, call.slices * tiles, [&](int task, int lane) {
       const int slice = task / tiles, first = task % tiles * tile_rows;
       TileProduct<Columns> product(lane, call.fine.sources);
@@ -100,6 +92,24 @@ struct RestrictBlock {
       });
     });
     call.finish(team, aggregate, partial);
+  }
+
+  /// Returns how many, which is a multiple of `tile_depth`.
+  PLAQOS_INLINE int list_places(const Team& team, int aggregate, Start* starts) const {
+    const int places = call.p.places, all = call.parts * places;
+    for_each_item(team, all,
+                  [&](int i) { starts[i] = call.start(aggregate, i / places, i % places); });
+    team.team_barrier();
+    int count = call.exits == 0 ? all : 0;
+    if (team.team_rank() == 0) {
+      for (int i = count; i < all; ++i) {
+        if (starts[i].offset >= 0) starts[count++] = starts[i];
+      }
+      for (; count % tile_depth != 0; ++count) starts[count] = {0, -1};
+    }
+    team.team_broadcast(count, 0);
+    team.team_barrier();
+    return count;
   }
 
   /// Adds the conjugate of what one number of each place gives.
@@ -147,7 +157,7 @@ void Transfer::restrict(const FieldSpan& coarse, const FieldSpan& fine,
   const std::size_t bytes = sizeof(Single) * call.slices * fine.sources * call.numbers() +
                             sizeof(Restriction::Start) * (call.parts * p.places + tile_depth);
   with_tile_columns(fine.sources, [&]<int Columns>() {
-    launch_teams<192, 2>(queue, "plaqos::restrict", {p.aggregates, 32 * call.slices * tiles, bytes},
+    launch_teams<192, 3>(queue, "plaqos::restrict", {p.aggregates, 32 * call.slices * tiles, bytes},
                          RestrictBlock<Columns>{call, tiles});
   });
 }
