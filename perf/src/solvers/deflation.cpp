@@ -39,7 +39,7 @@ void time_deflated(State& state, int size, int count, int sources, Precision kep
 
 const bool registered = [] {
   // 256 modes at 32⁴, and in proportion to the volume as far as they fit in 80 GB.
-  for (const auto& [size, count] : {std::pair{4, 8}, {24, 81}, {32, 256}, {32, 1024}, {48, 512}}) {
+  for (const auto& [size, count] : {std::pair{4, 8}, {24, 81}, {32, 256}, {32, 1024}, {48, 448}}) {
     add(text("hisq_modes_", count), "single", size, 1,
         std::bind(time_modes, std::placeholders::_1, size, count));
   }
