@@ -25,6 +25,6 @@ struct BiCgFields {
 
 /// Queues one iteration. The first after a reliable update takes its rho afresh.
 void iterate_bicgstab(const LinearOperator& a, const BiCgFields& fields,
-                      const Iteration<BiCgSlot>& iteration);
+                      const Iteration<BiCgSlot>& now);
 
 }  // namespace plaqos::detail

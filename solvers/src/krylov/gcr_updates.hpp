@@ -24,6 +24,6 @@ struct GcrSlot : Slot {
 /// Makes the last of the images orthogonal to the others, and removes it from the residual. What
 /// cancels to `deepest_fall` of its squared norm is taken for rounding errors.
 void advance(const FieldSpan& r, std::span<const FieldSpan> images, double deepest_fall,
-             const Iteration<GcrSlot>& iteration);
+             const Iteration<GcrSlot>& now);
 
 }  // namespace plaqos::detail

@@ -127,20 +127,22 @@ struct StepAlongResidual {
 
 }  // namespace
 
-void iterate_bicgstab(const LinearOperator& a, const BiCgFields& f, const Now& now) {
+void iterate_bicgstab(const LinearOperator& a, const BiCgFields& fields, const Now& now) {
   using Stage = Decide::Stage;
   const auto decide = [&](Stage stage, const auto& terms) {
-    sum_and_decide("plaqos::bicgstab_sums", f.r, f.r.records(), terms, Decide{now, stage});
+    sum_and_decide("plaqos::bicgstab_sums", fields.r, fields.r.records(), terms,
+                   Decide{now, stage});
   };
-  with_real(f.step.precision, [&]<class Real>() {
-    const Vectors<Real> v{f.step, f.r, f.shadow, f.p, f.ap, f.ar, now};
-    if (now.number == 1) decide(Stage::beta, OverlapTerms{f.shadow, f.r});
-    for_each_vector("plaqos::bicgstab_direction", f.r, TurnDirection<Real>{v});
-    a.apply(f.ap, f.p, Dagger::no);
-    decide(Stage::alpha, OverlapTerms{f.shadow, f.ap});
-    for_each_vector("plaqos::bicgstab_step", f.r, StepAlongDirection<Real>{v});
-    a.apply(f.ar, f.r, Dagger::no);
-    decide(Stage::omega, OverlapTerms{f.ar, f.r});
+  with_real(fields.step.precision, [&]<class Real>() {
+    const Vectors<Real> v{fields.step, fields.r, fields.shadow, fields.p, fields.ap,
+                          fields.ar,   now};
+    if (now.number == 1) decide(Stage::beta, OverlapTerms{fields.shadow, fields.r});
+    for_each_vector("plaqos::bicgstab_direction", fields.r, TurnDirection<Real>{v});
+    a.apply(fields.ap, fields.p, Dagger::no);
+    decide(Stage::alpha, OverlapTerms{fields.shadow, fields.ap});
+    for_each_vector("plaqos::bicgstab_step", fields.r, StepAlongDirection<Real>{v});
+    a.apply(fields.ar, fields.r, Dagger::no);
+    decide(Stage::omega, OverlapTerms{fields.ar, fields.r});
     decide(Stage::end, StepAlongResidual<Real>{v});
   });
 }
