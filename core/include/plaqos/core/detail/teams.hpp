@@ -61,7 +61,7 @@ template <int Parts, class Part>
 PLAQOS_INLINE auto team_sum(const Team& team, const Part& part) {
   auto total = part(team.team_rank());
 #if defined(__CUDA_ARCH__)
-  // Kokkos's own takes three times as long, which small lattices feel.
+  // Kokkos's own sum is slower, which small lattices feel.
   using Total = decltype(total);
   const auto add_lanes = [&](int lanes) {
     for (int distance = lanes / 2; distance > 0; distance /= 2) {
