@@ -6,6 +6,7 @@
 #include "action.hpp"
 #include "gauge_source.hpp"
 #include "output.hpp"
+#include "ranks.hpp"
 #include "setup_flags.hpp"
 #include "solve_flags.hpp"
 
@@ -41,11 +42,15 @@ class Propagator final : public Command {
                  "The source's site X,Y,Z,T; the correlator starts on its slice (default: 0,0,0,0)"}
             .within(0, 16383);
     const Argument output{"-o,--output", &output_, "Also save the propagator in this .npy file"};
+    const Argument groups =
+        Argument{"--ranks-per-lattice", &ranks_per_lattice_,
+                 "Groups of so many ranks take a share of the sources each (default: all ranks)"}
+            .within(1, HUGE_VAL);
     return joined({gauge_.arguments(),
                    action_.arguments(),
                    {origin},
                    solve_.arguments(),
-                   {memory_.argument(), output},
+                   {groups, memory_.argument(), output},
                    setup_.arguments()});
   }
 
@@ -54,6 +59,7 @@ class Propagator final : public Command {
     gauge_.check();
     SolveOptions options = solve_.options(action_.kind());
     options.most_bytes = memory_.bytes();
+    options.ranks_per_lattice = group_size(ranks_per_lattice_);
     setup_.check(options.solver);
     auto [output, setup_output] = checked_outputs(job);
 
@@ -127,6 +133,7 @@ class Propagator final : public Command {
     action_.record(report);
     report.input("origin", origin());
     solve_.record(report);
+    report.input("ranks_per_lattice", group_size(ranks_per_lattice_));
     memory_.record(report);
     report.input("output", or_null(output_));
   }
@@ -137,6 +144,7 @@ class Propagator final : public Command {
   SetupFlags setup_;
   MemoryLimit memory_;
   std::optional<Coordinates> origin_;
+  std::optional<int> ranks_per_lattice_;
   std::optional<std::string> output_;
 };
 

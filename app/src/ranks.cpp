@@ -24,6 +24,17 @@ std::string spaced(std::string words) {
 
 bool is_first_rank(MPI_Comm comm) { return own_rank(comm) == 0; }
 
+int group_size(std::optional<int> ranks_per_lattice) {
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  const int size = ranks_per_lattice.value_or(ranks);
+  if (ranks % size != 0) {
+    throw Error("--ranks-per-lattice " + std::to_string(size) +
+                " does not divide the number of ranks, " + std::to_string(ranks));
+  }
+  return size;
+}
+
 std::string text_of_rank(int root, MPI_Comm comm, std::string text) {
   int length = static_cast<int>(text.size());
   MPI_Bcast(&length, 1, MPI_INT, root, comm);

@@ -13,6 +13,9 @@ namespace plaqos::app {
 
 bool is_first_rank(MPI_Comm comm = MPI_COMM_WORLD);
 
+/// The ranks of a group: those of --ranks-per-lattice, or all. Throws unless that divides them.
+int group_size(std::optional<int> ranks_per_lattice);
+
 /// Collective. Only the first rank of `comm` does `work`; all get what it returns, or its error.
 std::string from_first_rank(MPI_Comm comm, const std::function<std::string()>& work);
 

@@ -27,4 +27,9 @@ double free_bytes(const LatticeState& lattice) {
   return -negated;
 }
 
+void divide_memory_as(const LatticeState& group, const LatticeState& whole) {
+  const double sharers = whole.workspace<RanksInPool>().count;
+  group.workspace<RanksInPool>().count = sharers;
+}
+
 }  // namespace plaqos::detail

@@ -5,6 +5,7 @@
 #include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/precision.hpp>
 #include <plaqos/core/detail/require.hpp>
+#include <plaqos/solvers/detail/source_groups.hpp>
 #include <plaqos/solvers/multi_shift.hpp>
 
 #include "krylov/multi_shift_cg.hpp"
@@ -82,6 +83,28 @@ double work_bytes(const FieldSpan& source, std::size_t shifts, const SolveOption
              (static_cast<double>(shifts) + beside_directions) * vector_bytes(precision));
 }
 
+SolveResult solve_in_groups(const DiracOperator& dirac, const FermionField& source,
+                            const std::vector<double>& shifts, MultiShiftOptions given,
+                            const FieldShape& solution,
+                            std::chrono::steady_clock::time_point start) {
+  const SolveOptions options{.solver = Solver::cg,
+                             .progress = given.progress,
+                             .most_bytes = given.most_bytes,
+                             .ranks_per_lattice = given.ranks_per_lattice};
+  SourceGroups groups(dirac.lattice(), options);
+  const DiracOperator own = groups.copy_of(dirac, options);
+  SolveResult result =
+      groups.solve(source, nullptr, solution, options, start,
+                   [&](const FermionField& b, const FermionField*, const SolveOptions& how) {
+                     given.progress = how.progress;
+                     given.most_bytes = how.most_bytes;
+                     return solve_multi_shift(own, b, shifts, given);
+                   });
+  if (given.residuals == ShiftResiduals::iterated)
+    result.report.true_residual = result.report.slice_residual = NAN;
+  return result;
+}
+
 SolveResult solve_shifted(const DiracOperator& dirac, const FermionField& source,
                           const std::vector<double>& shifts, const MultiShiftOptions& given) {
   const auto start = std::chrono::steady_clock::now();
@@ -104,7 +127,10 @@ SolveResult solve_shifted(const DiracOperator& dirac, const FermionField& source
   const std::vector<double> largest = require_finite(source.span(), "source");
 
   const int sources = source.shape().sources, count = static_cast<int>(shifts.size());
-  FermionField x(dirac.lattice(), {dirac.kind(), sources * count, sites});
+  const FieldShape shape{dirac.kind(), sources * count, sites};
+  if (splits_ranks(dirac.lattice(), given.ranks_per_lattice))
+    return solve_in_groups(dirac, source, shifts, given, shape, start);
+  FermionField x(dirac.lattice(), shape);
   SolveReport report{
       .sources = std::vector<SourceReport>(x.shape().sources),
       .solver = Solver::cg,

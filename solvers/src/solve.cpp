@@ -1,5 +1,6 @@
 #include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/fields/algebra.hpp>
+#include <plaqos/solvers/detail/source_groups.hpp>
 
 #include "adviser.hpp"
 #include "course.hpp"
@@ -129,12 +130,22 @@ SolveResult solve_from(const DiracOperator& dirac, const FermionField& source,
   const Clock::time_point start = Clock::now();
   require_problem(dirac, source, options);
   const std::vector<double> largest = require_finite(source.span(), "source");
-  FermionField x(dirac.lattice(), {.kind = dirac.kind(), .sources = source.shape().sources});
   if (guess != nullptr) {
     require_alike(source.span(), guess->span(), "the source and the guess");
     require_finite(guess->span(), "guess");
-    copy(x, *guess);
   }
+  const FieldShape shape{.kind = dirac.kind(), .sources = source.shape().sources};
+  if (splits_ranks(dirac.lattice(), options.ranks_per_lattice)) {
+    SourceGroups groups(dirac.lattice(), options);
+    const DiracOperator own = groups.copy_of(dirac, options);
+    Course in_group{own};
+    return groups.solve(source, guess, shape, options, start,
+                        [&](const FermionField& b, const FermionField* x, const SolveOptions& how) {
+                          return solve_from(own, b, x, how, in_group);
+                        });
+  }
+  FermionField x(dirac.lattice(), shape);
+  if (guess != nullptr) copy(x, *guess);
   SolveReport report = Batches(dirac, options, course).run(x.span(), source.span(), largest);
   return make_result(std::move(x), std::move(report), start);
 }

@@ -4,6 +4,7 @@
 #include <plaqos/fields/detail/blas.hpp>
 #include <plaqos/fields/sources.hpp>
 #include <plaqos/solvers/deflated.hpp>
+#include <plaqos/solvers/detail/source_groups.hpp>
 #include <plaqos/solvers/multi_shift.hpp>
 
 #include "adviser.hpp"
@@ -174,7 +175,15 @@ SolveResult solve_masses(const DiracOperator& dirac, const FermionField& source,
     require(!masses.empty() && masses.size() <= most_shifts, "one call takes 1 to ", most_shifts,
             " masses, not ", masses.size());
     require(!dirac.aids().preconditioner, "a preconditioner serves one mass only");
-    return Masses(dirac, source, masses, options).run(start);
+    Masses checked(dirac, source, masses, options);
+    if (!splits_ranks(dirac.lattice(), options.ranks_per_lattice)) return checked.run(start);
+    SourceGroups groups(dirac.lattice(), options);
+    const DiracOperator own = groups.copy_of(dirac, options);
+    return groups.solve(
+        source, nullptr, {.sources = source.shape().sources * static_cast<int>(masses.size())},
+        options, start, [&](const FermionField& b, const FermionField*, const SolveOptions& how) {
+          return solve_masses(own, b, masses, how);
+        });
   });
 }
 

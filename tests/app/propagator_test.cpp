@@ -34,6 +34,21 @@ TEST(PropagatorCommandAlone, RanksAndPrecisionsGiveOneCorrelator) {
             1e-8);
 }
 
+TEST(PropagatorCommandAlone, GroupsOfRanksGiveTheSameNumbers) {
+  SKIP_WITHOUT_COMMAND();
+  std::vector<std::string> job = small_job({"--action=clover", "--kappa=0.1", "--csw=1.2"});
+  const Record expected = run_plaqos(job).json();
+  EXPECT_EQ(expected.number("inputs/ranks_per_lattice"), 1);
+  job.emplace_back("--ranks-per-lattice=2");
+  expect_refusal(job, "--ranks-per-lattice 2 does not divide the number of ranks, 1");
+  const CommandResult result = run_plaqos(job, 4);
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_EQ(result.json().number("inputs/ranks_per_lattice"), 2);
+  EXPECT_LT(correlator_difference(result.json().numbers.at("correlator"),
+                                  expected.numbers.at("correlator")),
+            1e-8);
+}
+
 TEST(PropagatorCommandAlone, AFailedSolveIsReportedWithStatusOne) {
   SKIP_WITHOUT_COMMAND();
   const TemporaryFolder folder;

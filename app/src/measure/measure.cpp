@@ -15,11 +15,7 @@ class Groups {
     int rank = 0, ranks = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    size = ranks_each.value_or(ranks);
-    if (ranks % size != 0) {
-      throw Error("--ranks-per-lattice " + std::to_string(size) +
-                  " does not divide the number of ranks, " + std::to_string(ranks));
-    }
+    size = group_size(ranks_each);
     count = ranks / size;
     own = rank / size;
     MPI_Comm_split(MPI_COMM_WORLD, own, rank, &comm);

@@ -1,3 +1,4 @@
+#include <plaqos/comm/detail/rank_groups.hpp>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/fields/detail/boundary_phases.hpp>
 #include <plaqos/fields/halo.hpp>
@@ -143,6 +144,13 @@ HopLinks::HopLinks(const MatrixField& links, const HopLinkOptions& options)
     }
   });
 }
+
+HopLinks::HopLinks(const HopLinks& whole, const RankGroups& groups)
+    : lattice_(groups.lattice()),
+      boundary_(whole.boundary_),
+      format_(whole.format_),
+      scale_(whole.scale_),
+      records_(std::in_place, whole.records(), groups) {}
 
 double HopLinks::scale(Precision precision) const {
   // The other formats are brought back to [-1, 1] before they are expanded.

@@ -1,5 +1,6 @@
 #include <plaqos/comm/detail/reduce.hpp>
 #include <plaqos/core/detail/site_records.hpp>
+#include <plaqos/fields/detail/regroup.hpp>
 #include <plaqos/operators/detail/record_field.hpp>
 
 namespace plaqos::detail {
@@ -51,6 +52,20 @@ RecordField::RecordField(const Lattice& lattice, std::string label, int records,
   // Only the search for a bound uses records that nothing has written.
   copies_[static_cast<int>(exact)] =
       lattice.state().allocate(label_, 2 * bytes(exact), bound ? Memory::unfilled : Memory::device);
+}
+
+RecordField::RecordField(const RecordField& whole, const RankGroups& groups)
+    : lattice_(groups.lattice()),
+      label_(whole.label_),
+      length_(whole.length_),
+      bound_(whole.bound_) {
+  const int site_records = whole.records_ / groups.whole().geometry.padded_half_volume();
+  records_ = site_records * lattice_.state().geometry.padded_half_volume();
+  copies_[static_cast<int>(exact)] =
+      groups.whole().allocate(label_ + " of a group", 2 * bytes(exact));
+  move_sites(groups, Towards::groups, groups.all_for_each(1),
+             {Sites::all, site_records, record_words(exact, length_), sizeof(Word)},
+             {whole.data(exact, 0), whole.bytes(exact)}, {data(exact, 0), bytes(exact)});
 }
 
 std::size_t RecordField::bytes(Precision precision) const {

@@ -140,6 +140,13 @@ WilsonDirac::WilsonDirac(const WilsonDirac& other, const WilsonOptions& options)
       links_trait_(other.links_trait_),
       site_term_(other.lattice(), other.site_term_.clover, options_) {}
 
+WilsonDirac::WilsonDirac(const WilsonDirac& other, std::shared_ptr<const HopLinks> links,
+                         std::shared_ptr<const RecordField> clover)
+    : options_(other.options_),
+      links_(std::move(links)),
+      links_trait_(other.links_trait_),
+      site_term_(links_->lattice(), std::move(clover), options_) {}
+
 Origin WilsonDirac::origin() const {
   Origin::Trait ends{"openQCD_boundary", {}};
   if (options_.openqcd) ends.numbers = {options_.openqcd->cf_first, options_.openqcd->cf_last};

@@ -1,4 +1,6 @@
 #include <plaqos/core/detail/require.hpp>
+#include <plaqos/fields/detail/blas.hpp>
+#include <plaqos/fields/detail/regroup.hpp>
 #include <utility>
 
 #include "course.hpp"
@@ -34,6 +36,14 @@ SharedWilson one_flavour_of(const SharedWilson& wilson) {
   return std::make_shared<WilsonDirac>(*wilson, options);
 }
 
+FermionField test_vectors_of(const Hierarchy& hierarchy) {
+  FermionField vectors(hierarchy.dirac().lattice(),
+                       {FermionKind::wilson, hierarchy.options().coarsenings[0].test_vectors,
+                        Sites::all, Precision::float32});
+  hierarchy.copy_test_vectors(vectors.span());
+  return vectors;
+}
+
 /// `aids` with a set-up for `wilson`, whose hierarchy is made from `arguments`.
 template <class... Arguments>
 Aids with_set_up(Aids aids, const SharedWilson& wilson, const Arguments&... arguments) {
@@ -49,11 +59,31 @@ Aids with_set_up(Aids aids, const SharedWilson& wilson, const Arguments&... argu
 }  // namespace
 
 DiracOperator detail::with_multigrid_of(const DiracOperator& lender, const DiracOperator& dirac) {
-  struct Aided : DiracOperator {
-    Aided(const SharedWilson& wilson, Aids its_aids) : DiracOperator(wilson, std::move(its_aids)) {}
+  const SharedWilson wilson = wilson_of(dirac);
+  return AnyOperator(wilson, with_set_up(dirac.aids(), wilson, hierarchy_of(lender)));
+}
+
+DiracOperator detail::with_multigrid_of(const DiracOperator& lender, const DiracOperator& dirac,
+                                        const RankGroups& groups) {
+  const Hierarchy& whole = hierarchy_of(lender);
+  std::optional<FermionField> vectors =
+      to_groups(groups, groups.all_for_each(whole.options().coarsenings[0].test_vectors),
+                test_vectors_of(whole));
+  const Hierarchy::Fill fill = [&](const FieldSpan& to) {
+    assign(to, vectors.value().span());
+    vectors.reset();  // the coarse levels need the room
   };
   const SharedWilson wilson = wilson_of(dirac);
-  return Aided(wilson, with_set_up(dirac.aids(), wilson, hierarchy_of(lender)));
+  Aids aids;
+  groups.run([&] {
+    aids = with_set_up({}, wilson,
+                       saved_options(dirac.lattice().state(), as_numbers(whole.options())), fill);
+  });
+  return AnyOperator(wilson, aids);
+}
+
+const Transfer& detail::finest_transfer(const DiracOperator& multigrid) {
+  return *hierarchy_of(multigrid).levels()[0].transfer;
 }
 
 Multigrid::Multigrid(const DiracOperator& dirac, const MultigridOptions& options)
@@ -95,15 +125,13 @@ Multigrid Multigrid::refresh(const DiracOperator& dirac) const {
 
 void write_multigrid(Destination& destination, const Multigrid& multigrid) {
   const Hierarchy& hierarchy = hierarchy_of(multigrid);
-  const FieldStorage vectors = hierarchy.levels()[0].op->shape().make_field(
-      "test vectors", hierarchy.options().coarsenings[0].test_vectors);
-  hierarchy.copy_test_vectors(vectors.span);
+  const FermionField vectors = test_vectors_of(hierarchy);
   VectorFileHead head = head_for("multigrid set-up", hierarchy.dirac().origin());
   head.settings["kappa_and_mu"] = {hierarchy.dirac().options().kappa,
                                    hierarchy.dirac().options().mu};
   head.settings["multigrid"] = as_numbers(hierarchy.options());
-  head.shape = {FermionKind::wilson, vectors.span.sources, Sites::all, Precision::float32};
-  write_vector_file(destination, multigrid.lattice(), head, vectors.span);
+  head.shape = vectors.shape();
+  write_vector_file(destination, multigrid.lattice(), head, vectors.span());
 }
 
 void write_multigrid(const std::string& path, const Multigrid& multigrid) {

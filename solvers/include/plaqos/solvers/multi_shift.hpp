@@ -28,6 +28,8 @@ struct MultiShiftOptions {
   /// As in `SolveOptions`.
   std::optional<double> most_bytes{};
   ShiftResiduals residuals = ShiftResiduals::recomputed;
+  /// As in `SolveOptions`.
+  std::optional<int> ranks_per_lattice{};
 };
 
 /// Solves (A + shift) x = b for all shifts at once. With B the operator, or for a source on one

@@ -41,6 +41,11 @@ struct SolveOptions {
   /// The most device memory to take on each rank for work space and set-ups. What is free there is
   /// a limit too. Batches shrink to fit.
   std::optional<double> most_bytes{};
+  /// Groups of so many ranks each take a copy of the operator and a share of the sources, and send
+  /// each other nothing while they solve. It must divide the number of ranks. Fields and the report
+  /// are as without it, but `progress` hears of its own rank's group. If absent, all ranks share
+  /// the sites.
+  std::optional<int> ranks_per_lattice{};
 };
 
 struct SolveResult {

@@ -8,4 +8,8 @@ namespace plaqos::detail {
 /// one node, divide what is free there.
 double free_bytes(const LatticeState& lattice);
 
+/// Has `group`, which is on some of the ranks of `whole`, divide memory with all of those.
+/// Collective over `whole`.
+void divide_memory_as(const LatticeState& group, const LatticeState& whole);
+
 }  // namespace plaqos::detail

@@ -29,6 +29,8 @@ class HopLinks {
  public:
   /// Throws if the links are not finite, or if the format asked for cannot hold them.
   HopLinks(const MatrixField& links, const HopLinkOptions& options);
+  /// A copy of `whole` on each group's lattice.
+  HopLinks(const HopLinks& whole, const RankGroups& groups);
 
   const Lattice& lattice() const { return lattice_; }
   LinkFormat format() const { return format_; }

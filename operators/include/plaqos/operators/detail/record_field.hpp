@@ -6,6 +6,8 @@
 
 namespace plaqos::detail {
 
+class RankGroups;
+
 /// The memory behind `SiteRecords` on both parities: in double precision, and in each lower one
 /// that is asked for. It is filled through `data` in double precision, before any other is.
 class RecordField {
@@ -14,6 +16,8 @@ class RecordField {
   /// `bound`; if that is absent, up to the largest that the field holds.
   RecordField(const Lattice& lattice, std::string label, int records, int length,
               std::optional<double> bound = std::nullopt);
+  /// A copy of `whole`, whose records are in the order of `vector_record`, on each group's lattice.
+  RecordField(const RecordField& whole, const RankGroups& groups);
 
   /// The records of one parity. A lower precision is rounded from double when first asked for.
   std::byte* data(Precision precision, int parity) const;

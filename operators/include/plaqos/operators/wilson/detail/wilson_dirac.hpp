@@ -43,6 +43,9 @@ class WilsonDirac final : public Dirac {
   WilsonDirac(const GaugeField& gauge, const WilsonOptions& options);
   /// Shares the links and the clover term of `other`, whose options these are but for the masses.
   WilsonDirac(const WilsonDirac& other, const WilsonOptions& options);
+  /// `other` on the lattice of these copies of its links and its clover term.
+  WilsonDirac(const WilsonDirac& other, std::shared_ptr<const HopLinks> links,
+              std::shared_ptr<const RecordField> clover);
 
   const WilsonOptions& options() const { return options_; }
   const HopLinks& links() const { return *links_; }
