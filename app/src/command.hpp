@@ -81,6 +81,7 @@ std::unique_ptr<Command> gaugefix_command();
 std::unique_ptr<Command> convert_command();
 std::unique_ptr<Command> generate_command();
 std::unique_ptr<Command> hmc_command();
+std::unique_ptr<Command> check_command();
 
 /// The flag --memory.
 class MemoryLimit {

@@ -75,6 +75,7 @@ ExitStatus run(const std::vector<std::string>& words) {
   commands.push_back(convert_command());
   commands.push_back(generate_command());
   commands.push_back(hmc_command());
+  commands.push_back(check_command());
   CommonArguments common;
   const Command* command = parse(words, commands, common.arguments());
   if (command == nullptr) return done;

@@ -4,6 +4,7 @@
 // kernel, and not Kokkos itself.
 
 #include <plaqos/comm/lattice.hpp>
+#include <plaqos/comm/machine.hpp>
 #include <plaqos/comm/runtime.hpp>
 #include <plaqos/core/error.hpp>
 #include <plaqos/fields/algebra.hpp>
@@ -29,6 +30,7 @@
 #include <plaqos/io/gauge_file.hpp>
 #include <plaqos/io/npy.hpp>
 #include <plaqos/operators/staggered/force.hpp>
+#include <plaqos/operators/staggered/hop_times.hpp>
 #include <plaqos/operators/staggered/operators.hpp>
 #include <plaqos/operators/wilson/operators.hpp>
 #include <plaqos/solvers/custom_operator.hpp>
