@@ -5,7 +5,7 @@ find_package(ZLIB REQUIRED)
 
 add_executable(plaqos-tests)
 plaqos_add_sources(plaqos-tests .)
-set(left_out endings/endings.cpp)
+set(left_out endings/endings.cpp faults/faults.cpp)
 if(PLAQOS_GPU_SHAPES)
   # What the shapes do not change would only lengthen that build.
   file(GLOB_RECURSE more app/*.cpp io/*_test.cpp *_reference_test.cpp sparse_test.cpp)
@@ -97,6 +97,12 @@ set_tests_properties(reference_on_1 one_rank flat_memory PROPERTIES COST 100)
 plaqos_add_test(force_reference_on_4 4 ${tests} --gtest_filter=ForceReference.*)
 set_tests_properties(force_reference_on_4 PROPERTIES SKIP_RETURN_CODE 77)
 
+add_subdirectory(faults)
+set(preloaded env LD_PRELOAD=$<TARGET_FILE:plaqos-faults>)
+plaqos_add_test(two_nodes 4 ${preloaded} NODES=2 ${tests} ${on_any_grid})
+plaqos_add_test(unequal_nodes 12 ${preloaded} NODES=5 ${tests} --grid=1126
+                --gtest_filter=Groups.FieldsGo*)
+
 add_subdirectory(endings)
 function(plaqos_expect_ending name status words)
   plaqos_add_test(ending_${name} 1 ${CMAKE_COMMAND} -D STATUS=${status} -D WORDS=${words}
@@ -112,7 +118,8 @@ plaqos_expect_ending(runtime_on_one_rank 0 "plaquette 1")
 if(PLAQOS_BUILD_APP)
   set_property(TEST one_rank reference_on_1 APPEND PROPERTY ENVIRONMENT
                PLAQOS_COMMAND=$<TARGET_FILE:plaqos> PLAQOS_MPIEXEC=${MPIEXEC_EXECUTABLE}
-               PLAQOS_EXAMPLES=${PROJECT_SOURCE_DIR}/examples)
+               PLAQOS_EXAMPLES=${PROJECT_SOURCE_DIR}/examples
+               PLAQOS_FAULTS=$<TARGET_FILE:plaqos-faults>)
 endif()
 if(PLAQOS_BUILD_EXAMPLES)
   foreach(ranks 1 2 4)

@@ -23,7 +23,7 @@ struct CommonArguments {
         {"--json", &json, "Print one JSON object"},
         {"--overwrite", &overwrite, "Let an output replace a file that exists"},
         {"--quiet", &quiet, "Show and log no progress"},
-        {"--grid", &grid, "Ranks in each direction, X,Y,Z,T (default: the least surface)"},
+        {"--grid", &grid, "Ranks in each direction, X,Y,Z,T (default: by node)"},
         {"--transport", &transport, "How halos reach MPI (default: ask MPI)", names_of(transports)},
         {"--force-halo", &force_halo,
          "Directions that take the halo path even on one rank, such as zt"}};

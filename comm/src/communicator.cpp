@@ -34,6 +34,8 @@ bool are_finite(std::initializer_list<Setting> settings) {
   return std::ranges::all_of(settings, [](Setting s) { return std::isfinite(s.value); });
 }
 
+MPI_Op operation(Combine how) { return how == Combine::sum ? MPI_SUM : MPI_MAX; }
+
 void broadcast_on(MPI_Comm comm, std::string& bytes, int root) {
   int length = static_cast<int>(bytes.size());
   MPI_Bcast(&length, 1, MPI_INT, root, comm);
@@ -84,12 +86,35 @@ bool Communicator::has_same_ranks(const Communicator& other) const {
   return relation == MPI_IDENT || relation == MPI_CONGRUENT;
 }
 
+std::vector<int> Communicator::nodes() const {
+  std::vector<int> lowest(size_);
+  if (size_ == 1) return lowest;
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(handle(), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+  int own = rank_;
+  MPI_Bcast(&own, 1, MPI_INT, 0, node);
+  MPI_Comm_free(&node);
+  MPI_Allgather(&own, 1, MPI_INT, lowest.data(), 1, MPI_INT, handle());
+  return lowest;
+}
+
 void Communicator::combine(Combine how, std::span<double> values) const {
   if (size_ == 1) return;
   if (put_off_ != nullptr) meet({});
   MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
-                how == Combine::sum ? MPI_SUM : MPI_MAX, handle());
+                operation(how), handle());
 }
+
+MPI_Request Communicator::start_combining(Combine how, std::span<double> values) const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (size_ == 1) return request;
+  if (put_off_ != nullptr) meet({});
+  MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+                 operation(how), handle(), &request);
+  return request;
+}
+
+void Communicator::finish(MPI_Request& request) { MPI_Wait(&request, MPI_STATUS_IGNORE); }
 
 void Communicator::broadcast(std::string& bytes, int root) const {
   broadcast_on(handle(), bytes, root);

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <plaqos/comm/detail/face_halo.hpp>
 #include <plaqos/core/detail/require.hpp>
+#include <utility>
 
 namespace plaqos::detail {
 namespace {
@@ -38,38 +40,55 @@ std::vector<Message> list_messages(const LatticeState& lattice, const Geometry& 
   return messages;
 }
 
-struct SiteLists {
-  std::vector<int> sent, boundary;
-};
-
-SiteLists list_sites(const StencilSites& sites, const GhostLayout& layout, int depth, int part) {
+std::vector<int> list_sent_sites(const StencilSites& sites, const GhostLayout& layout, int depth,
+                                 int part) {
   const Geometry& geometry = sites.geometry;
   std::vector<int> sent(layout.sites(), -1);
-  std::vector<int> boundary, row_ends;
   for (int number = 0; number < geometry.volume; ++number) {
     const Coordinates x = geometry.coordinates(number);
     if (geometry.part(x, sites.parts) != part) continue;
-    const int site = geometry.index(x, sites.parts);
-    int last_face = -1;
     for (int face = 0; face < 8; ++face) {
       const int mu = direction_of(face);
       if (!geometry.has_halo[mu]) continue;
       // Our first layers are the forward ghosts of the ranks behind us, and the reverse.
       const int nearest = is_forward(face) ? x[mu] : geometry.extent[mu] - 1 - x[mu];
       for (int layer = nearest; layer < depth; layer += geometry.extent[mu]) {
-        sent[layout.site(face, layer, geometry.face_index(x, mu, sites.parts))] = site;
-        last_face = face;
+        sent[layout.site(face, layer, geometry.face_index(x, mu, sites.parts))] =
+            geometry.index(x, sites.parts);
       }
     }
-    if (last_face < 0) continue;
-    // Where only x has a ghost, a deep halo takes a few sites of a row. Between the whole rows,
-    // they would put every warp out of line with the tiles.
-    (depth > 1 && direction_of(last_face) == 0 ? row_ends : boundary).push_back(site);
   }
-  // The sites that the interior kernel wrote last are the likeliest to be in cache.
-  std::reverse(boundary.begin(), boundary.end());
-  boundary.insert(boundary.end(), row_ends.rbegin(), row_ends.rend());
-  return {std::move(sent), std::move(boundary)};
+  return sent;
+}
+
+struct RunLists {
+  std::vector<int> first_slots;
+  int inner = 0;
+};
+
+/// A run is inner only if all its sites are, on both parities.
+RunLists list_runs(const StencilSites& sites, const Rows& inner_rows) {
+  struct Run {
+    int first_slot = 0, z = 0;
+    bool is_outer = false;
+  };
+  const Geometry& geometry = sites.geometry;
+  std::vector<Run> runs(sites.slots / sites.granule);
+  for (int k = 0; k < std::ssize(runs); ++k) runs[k].first_slot = k * sites.granule;
+  for (int number = 0; number < geometry.volume; ++number) {
+    const Coordinates x = geometry.coordinates(number);
+    Run& run = runs[geometry.index(x, sites.parts) / sites.granule];
+    run.z = x[2];
+    run.is_outer |= !inner_rows.hold(x);
+  }
+  RunLists lists{{}, static_cast<int>(std::ranges::count(runs, false, &Run::is_outer))};
+  for (int slabs = 1; geometry.extent[2] % slabs == 0; slabs *= 2) {
+    std::ranges::sort(runs, {}, [&](const Run& run) {
+      return std::tuple(run.is_outer, run.z * slabs / geometry.extent[2], run.first_slot);
+    });
+    for (const Run& run : runs) lists.first_slots.push_back(run.first_slot);
+  }
+  return lists;
 }
 
 std::size_t halo_bytes(const GhostLayout& layout, int site_bytes) {
@@ -85,30 +104,72 @@ std::size_t halo_bytes(const GhostLayout& layout, int site_bytes) {
 GhostZone::GhostZone(const LatticeState& lattice, const StencilSites& sites, int depth)
     : lattice_(lattice),
       layout_(make_layout(sites, depth)),
-      messages_(list_messages(lattice, sites.geometry, layout_, depth)) {
+      messages_(list_messages(lattice, sites.geometry, layout_, depth)),
+      inner_rows_(Rows::inner(sites.geometry, {depth, depth, depth, depth})),
+      run_count_(sites.slots / sites.granule) {
   for (int part = 0; part < sites.parts && !messages_.empty(); ++part) {
-    SiteLists lists;
-    lattice.comm.agree([&] { lists = list_sites(sites, layout_, depth, part); });
-    sent_[part] = upload(lattice, "sent sites", lists.sent);
-    boundary_[part] = upload(lattice, "boundary sites", lists.boundary);
-    boundary_count_[part] = static_cast<int>(lists.boundary.size());
+    std::vector<int> sent;
+    lattice.comm.agree([&] { sent = list_sent_sites(sites, layout_, depth, part); });
+    sent_[part] = upload(lattice, "sent sites", sent);
   }
+  if (!inner_rows_) return;
+  RunLists lists;
+  lattice.comm.agree([&] { lists = list_runs(sites, *inner_rows_); });
+  runs_ = upload(lattice, "inner and outer runs", lists.first_slots);
+  inner_runs_ = lists.inner;
 }
 
 void GhostZone::reserve(int site_bytes) const {
   if (!messages_.empty()) reserve_exchange(lattice_, halo_bytes(layout_, site_bytes));
 }
 
-FaceHalo::FaceHalo(const GhostZone& zone, int site_bytes, const Pack& pack,
-                   const std::function<void()>& meanwhile)
-    : layout_(zone.layout()) {
-  zone.reserve(site_bytes);
-  std::vector<Message> messages = zone.messages_;
-  for (Message& message : messages) {
-    message.offset *= site_bytes;
-    message.bytes *= site_bytes;
+void GhostZone::run(const StencilWork& work) const {
+  const Piece whole{0, work.sources, work.order};
+  if (messages_.empty()) return work.compute(lattice_.queue, whole);
+  const Buffer incoming =
+      reserve_exchange(lattice_, halo_bytes(layout_, work.sources * work.source_bytes));
+  std::vector<Stage> stages;
+  if (inner_rows_) {
+    const int halvings = std::countr_zero(static_cast<unsigned>(work.order.slabs()));
+    const int* const runs = runs_.data<int>() + halvings * run_count_;
+    const Piece inner{0, work.sources, work.order, nullptr, runs, inner_runs_, *inner_rows_};
+    if (layout_.layer_sites[0] > 0) {
+      add_stages(stages, work, incoming.data(), 0, 2, inner);
+    } else {
+      stages.push_back(
+          {{}, {}, [&work, inner](const Queue& queue) { work.compute(queue, inner); }});
+    }
+    add_stages(stages, work, incoming.data(), 2, 8,
+               {0, work.sources, work.order, nullptr, runs + inner_runs_, run_count_ - inner_runs_,
+                inner_rows_->others()});
+  } else {
+    add_stages(stages, work, incoming.data(), 0, 8, whole);
   }
-  ghosts_ = exchange(zone.lattice_, messages, pack, meanwhile);
+  exchange(lattice_, stages, incoming);
+}
+
+void GhostZone::add_stages(std::vector<Stage>& stages, const StencilWork& work, std::byte* incoming,
+                           int first_face, int end_face, const Piece& sites) const {
+  const int first_ghost = layout_.first[first_face], end_ghost = layout_.first[end_face];
+  for (int first = 0; first < work.sources; first += work.sources_together) {
+    Piece piece = sites;
+    piece.first_source = first;
+    piece.sources = std::min(work.sources_together, work.sources - first);
+    const std::size_t start = halo_bytes(layout_, first * work.source_bytes);
+    const std::size_t site_bytes = std::size_t{1} * piece.sources * work.source_bytes;
+    piece.ghosts = incoming + start;
+
+    Stage& stage = stages.emplace_back();
+    for (const auto& [ghost, count, to, from] : messages_) {
+      if (std::cmp_less(ghost, first_ghost) || std::cmp_greater_equal(ghost, end_ghost)) continue;
+      stage.messages.push_back({start + ghost * site_bytes, count * site_bytes, to, from});
+    }
+    stage.pack = [=, &work](const Queue& queue, std::byte* outgoing) {
+      work.pack(queue,
+                {first, piece.sources, outgoing + start, first_ghost, end_ghost - first_ghost});
+    };
+    stage.then = [&work, piece](const Queue& queue) { work.compute(queue, piece); };
+  }
 }
 
 }  // namespace plaqos::detail

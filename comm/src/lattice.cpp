@@ -1,5 +1,4 @@
 #include <plaqos/comm/detail/lattice_state.hpp>
-#include <plaqos/comm/detail/rank_grid.hpp>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
 
@@ -29,15 +28,15 @@ LatticeState::LatticeState(const Coordinates& extents, MPI_Comm communicator,
   comm.require_shared("the rank grid", options.grid.value_or(Coordinates{}));
   comm.require_shared("the forced halos", options.force_halo);
   check_extents(extents);
-  grid = choose_grid(extents, comm.size(), options.grid);
+  grid = RankGrid(extents, comm.nodes(), options.grid);
 
-  const Coordinates position = grid_position(grid, comm.rank());
+  const Coordinates position = grid.position(comm.rank());
   Coordinates local{}, origin{}, with_halo{};
   std::array<bool, 4> has_halo{};
   for (int mu = 0; mu < 4; ++mu) {
-    local[mu] = extents[mu] / grid[mu];
+    local[mu] = extents[mu] / grid.shape()[mu];
     origin[mu] = position[mu] * local[mu];
-    has_halo[mu] = grid[mu] > 1 || options.force_halo[mu];
+    has_halo[mu] = grid.shape()[mu] > 1 || options.force_halo[mu];
     with_halo[mu] = local[mu] + (has_halo[mu] ? 2 : 0);
   }
   require(volume_of(with_halo) <= most_sites_per_rank, "lattice ", comma_list(extents), " puts ",
@@ -47,9 +46,16 @@ LatticeState::LatticeState(const Coordinates& extents, MPI_Comm communicator,
 }
 
 int LatticeState::neighbour(int mu, int steps) const {
-  Coordinates position = grid_position(grid, comm.rank());
-  position[mu] += steps;
-  return rank_at(grid, position);
+  Coordinates along{};
+  along[mu] = steps;
+  return neighbour(along);
+}
+
+int LatticeState::neighbour(const Coordinates& steps) const {
+  Coordinates position{};
+  for (int mu = 0; mu < 4; ++mu)
+    position[mu] = geometry.origin[mu] / geometry.extent[mu] + steps[mu];
+  return grid.rank_at(position);
 }
 
 Buffer LatticeState::allocate(const std::string& label, std::size_t bytes, Memory memory) const {
@@ -79,7 +85,7 @@ Lattice::Lattice(const Coordinates& extents, MPI_Comm comm, const LatticeOptions
     : state_(std::make_shared<const detail::LatticeState>(extents, comm, options)) {}
 
 const Coordinates& Lattice::extents() const { return state_->geometry.global_extent; }
-const Coordinates& Lattice::grid() const { return state_->grid; }
+const Coordinates& Lattice::grid() const { return state_->grid.shape(); }
 const Coordinates& Lattice::local_extents() const { return state_->geometry.extent; }
 const Coordinates& Lattice::origin() const { return state_->geometry.origin; }
 std::int64_t Lattice::volume() const { return detail::volume_of(extents()); }

@@ -149,8 +149,8 @@ std::vector<RankPlace> rank_places(const Lattice& lattice) {
 NetworkTimes time_network(const Lattice& lattice, double halo_bytes) {
   const LatticeState& state = lattice.state();
   state.comm.require_shared("the size of a halo", {halo_bytes});
-  const std::vector<std::string> hosts = hosts_of(state.comm);
-  std::map<std::string, std::vector<int>> nodes;
+  const std::vector<int> hosts = state.comm.nodes();
+  std::map<int, std::vector<int>> nodes;
   for (int rank = 0; rank < state.comm.size(); ++rank) nodes[hosts[rank]].push_back(rank);
   std::vector<int> by_node;
   std::ptrdiff_t largest_node = 0;

@@ -3,6 +3,8 @@
 #include <plaqos/comm/detail/rank_groups.hpp>
 #include <plaqos/core/detail/require.hpp>
 
+#include "transport.hpp"
+
 namespace plaqos::detail {
 namespace {
 
@@ -15,14 +17,10 @@ std::vector<T> from_each_rank(const Communicator& comm, const T& own) {
 
 /// This rank's number, if the ranks of each node followed each other.
 int place_by_node(const Communicator& comm) {
-  MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(comm.handle(), MPI_COMM_TYPE_SHARED, comm.rank(), MPI_INFO_NULL, &node);
-  int first = comm.rank(), on_node = 0;
-  MPI_Bcast(&first, 1, MPI_INT, 0, node);
-  MPI_Comm_rank(node, &on_node);
-  MPI_Comm_free(&node);
-  const auto is_earlier = [&](int other) { return other < first; };
-  return static_cast<int>(std::ranges::count_if(from_each_rank(comm, first), is_earlier)) + on_node;
+  const std::vector<int> nodes = comm.nodes();
+  const auto own = nodes.begin() + comm.rank();
+  return static_cast<int>(std::ranges::count_if(nodes, [&](int node) { return node < *own; }) +
+                          std::count(nodes.begin(), own, *own));
 }
 
 /// The communicator of one group.
@@ -40,7 +38,7 @@ struct Split {
 LatticeOptions options_like(const LatticeState& whole) {
   LatticeOptions options{.transport = whole.transport, .queue = whole.queue};
   for (int mu = 0; mu < 4; ++mu) {
-    options.force_halo[mu] = whole.geometry.has_halo[mu] && whole.grid[mu] == 1;
+    options.force_halo[mu] = whole.geometry.has_halo[mu] && whole.grid.shape()[mu] == 1;
   }
   return options;
 }
@@ -63,9 +61,9 @@ std::int64_t units_of(const Geometry& box, const Share& share, const Cargo& carg
 
 }  // namespace
 
-/// All that goes to one rank or comes from it, a piece in each round.
+/// All that goes to one rank or comes from it, a parcel in each round.
 struct RankGroups::Route {
-  Piece piece(std::int64_t round, const Buffer& buffer) const {
+  Parcel parcel(std::int64_t round, const Buffer& buffer) const {
     const std::int64_t first = round * units_each;
     const auto count = static_cast<int>(std::clamp<std::int64_t>(units - first, 0, units_each));
     return {overlap->box, first_item, first, count, buffer.data() + offset};
@@ -98,13 +96,14 @@ RankGroups::RankGroups(const LatticeState& whole, int ranks_each, int round_byte
 void RankGroups::find_overlaps() {
   struct Seat {
     Coordinates in_whole, in_group;
+    Coordinates group_box;  ///< a group that spans nodes may have another grid
     int group;
   };
   const Geometry &whole = whole_.geometry, &group = lattice().state().geometry;
   const std::vector<Seat> seats =
-      from_each_rank(whole_.comm, Seat{whole.origin, group.origin, own_});
+      from_each_rank(whole_.comm, Seat{whole.origin, group.origin, group.extent, own_});
   for (int rank = 0; rank < std::ssize(seats); ++rank) {
-    if (const auto box = common_box(whole, seats[rank].in_group, group.extent)) {
+    if (const auto box = common_box(whole, seats[rank].in_group, seats[rank].group_box)) {
       of_whole_box_.push_back({rank, seats[rank].group, *box});
     }
     if (const auto box = common_box(group, seats[rank].in_whole, whole.extent)) {
@@ -156,7 +155,8 @@ std::vector<RankGroups::Route> RankGroups::routes(Towards side, const Cargo& car
 
 void RankGroups::reserve(std::size_t bytes) const {
   const auto grow = [&](Buffer& buffer, Memory memory) {
-    if (buffer.bytes() < bytes) buffer = Buffer(whole_.queue, "messages of groups", bytes, memory);
+    if (buffer.bytes() < bytes)
+      buffer = Buffer(whole_.queue, "messages of groups", in_whole_blocks(bytes), memory);
   };
   whole_.comm.agree([&] {
     grow(outgoing_, Memory::device);
@@ -178,9 +178,9 @@ void RankGroups::move(Towards towards, const Cargo& cargo) const {
   const std::vector<Route> in = routes(towards, cargo, rounds);
   reserve(std::max(Route::bytes_of(out), Route::bytes_of(in)));
   for (std::int64_t round = 0; round < rounds; ++round) {
-    for (const Route& route : out) cargo.pack(route.piece(round, outgoing_));
+    for (const Route& route : out) cargo.pack(route.parcel(round, outgoing_));
     exchange(out, in);
-    for (const Route& route : in) cargo.unpack(route.piece(round, incoming_));
+    for (const Route& route : in) cargo.unpack(route.parcel(round, incoming_));
   }
   whole_.queue.wait("plaqos: end a move between groups");
 }

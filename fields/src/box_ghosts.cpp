@@ -1,8 +1,8 @@
 #include <climits>
 #include <plaqos/comm/detail/exchange.hpp>
-#include <plaqos/comm/detail/rank_grid.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/fields/detail/box_ghosts.hpp>
+#include <utility>
 
 #include "ghost_map.hpp"
 
@@ -36,10 +36,10 @@ class GhostPool {
   std::vector<std::shared_ptr<const Buffer>> buffers_;
 };
 
-/// The halos that follow their fields. A workspace of the lattice.
-struct FollowingHalos {
-  explicit FollowingHalos(const LatticeState& /*lattice*/) {}
-  std::vector<std::weak_ptr<const BoxGhosts>> all;
+/// The halos that loops fetch. A workspace of the lattice.
+struct WaitingHalos {
+  explicit WaitingHalos(const LatticeState& /*lattice*/) {}
+  std::vector<std::weak_ptr<const BoxGhosts>> each_loop, next_loop;
 };
 
 }  // namespace
@@ -67,32 +67,63 @@ std::shared_ptr<const BoxGhosts> BoxGhosts::make(Source source, const Depth& dep
   const auto [x, y, z, t] = depth.steps;
   lattice.comm.require_shared("the depth and the kind of a halo", {x, y, z, t, when, source.count});
   auto ghosts = std::make_shared<const BoxGhosts>(std::move(source), depth);
-  ghosts->fetch();
-  if (when == Fetch::each_loop) lattice.workspace<FollowingHalos>().all.push_back(ghosts);
+  WaitingHalos& waiting = lattice.workspace<WaitingHalos>();
+  if (when == Fetch::each_loop) waiting.each_loop.push_back(ghosts);
+  if (when == Fetch::next_loop) {
+    waiting.next_loop.push_back(ghosts);
+  } else {
+    ghosts->fetch();
+  }
   return ghosts;
 }
 
-void BoxGhosts::fetch() const {
-  if (map_ == nullptr) return;
+void BoxGhosts::fetch(const Loop& loop) const {
   const LatticeState& lattice = source_.lattice.state();
+  const std::optional<Rows> inner =
+      loop ? Rows::inner(lattice.geometry, places_.depth) : std::nullopt;
   const std::size_t site_bytes = static_cast<std::size_t>(source_.count) * source_.value_bytes;
-  std::vector<Message> messages;
-  messages.reserve(map_->blocks.size());
-  for (const GhostMap::Block& block : map_->blocks) {
-    messages.push_back({block.first * site_bytes, block.ghosts * site_bytes, block.to, block.from});
+  const auto stage_of = [&](std::span<const GhostMap::Block> blocks) {
+    Stage stage;
+    for (const auto& [first, ghosts, to, from] : blocks) {
+      stage.messages.push_back({first * site_bytes, ghosts * site_bytes, to, from});
+    }
+    stage.pack = [this, blocks, site_bytes](const Queue& queue, std::byte* outgoing) {
+      const int first = blocks.front().first, end = blocks.back().first + blocks.back().ghosts;
+      source_.pack(queue, {outgoing + first * site_bytes, map_->sent_sites.data<int>() + first,
+                           end - first});
+    };
+    return stage;
+  };
+  if (inner) {
+    const std::span blocks(map_->blocks);
+    std::array stages{stage_of(blocks.first(map_->x_blocks)),
+                      stage_of(blocks.subspan(map_->x_blocks))};
+    stages[0].then = [&](const Queue& /*the lattice's*/) { loop(*inner); };
+    exchange(lattice, stages, *storage_);
+  } else if (map_ != nullptr) {
+    exchange(lattice, std::array{stage_of(map_->blocks)}, *storage_);
   }
-  const Buffer incoming = exchange(lattice, messages, [&](const Queue& queue, std::byte* outgoing) {
-    source_.pack(queue, {outgoing, map_->sent_sites.data<int>(), map_->ghosts()});
-  });
-  copy_bytes(lattice.queue, storage_->data(), Memory::device, incoming.data(), Memory::device,
-             storage_->bytes());
+  if (loop) loop(inner ? inner->others() : Rows());
 }
 
 void BoxGhosts::fetch_for_kernel(const Lattice& lattice, const char* label,
-                                 const std::function<void()>& copy_kernel) {
-  auto& halos = lattice.state().workspace<FollowingHalos>().all;
+                                 const std::function<void()>& copy_kernel, const Loop& loop) {
+  WaitingHalos& waiting = lattice.state().workspace<WaitingHalos>();
+  std::vector<std::shared_ptr<const BoxGhosts>> due =
+      captured_by_kernel(waiting.each_loop, label, copy_kernel);
+  for (const auto& halo : std::exchange(waiting.next_loop, {})) {
+    if (!halo.expired()) due.push_back(halo.lock());
+  }
+  if (due.empty() && loop) return loop({});
+  for (const auto& halo : due) halo->fetch(halo == due.back() ? loop : Loop());
+}
+
+std::vector<std::shared_ptr<const BoxGhosts>> BoxGhosts::captured_by_kernel(
+    std::vector<std::weak_ptr<const BoxGhosts>>& halos, const char* label,
+    const std::function<void()>& copy_kernel) {
   std::erase_if(halos, [](const auto& halo) { return halo.expired(); });
-  if (halos.empty()) return;
+  std::vector<std::shared_ptr<const BoxGhosts>> captured;
+  if (halos.empty()) return captured;
   struct Owners {
     long of_halo, of_field;
   };
@@ -107,8 +138,9 @@ void BoxGhosts::fetch_for_kernel(const Lattice& lattice, const char* label,
     if (after.of_halo == before[i].of_halo) continue;
     require(after.of_field == before[i].of_field, "the kernel '", label, "' captures both a field ",
             "and its halo: read through the halo alone, and write into another field");
-    halos[i].lock()->fetch();
+    captured.push_back(halos[i].lock());
   }
+  return captured;
 }
 
 }  // namespace detail

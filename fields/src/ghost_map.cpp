@@ -1,7 +1,6 @@
 #include "ghost_map.hpp"
 
 #include <algorithm>
-#include <plaqos/comm/detail/rank_grid.hpp>
 #include <plaqos/core/detail/require.hpp>
 
 namespace plaqos::detail {
@@ -34,11 +33,18 @@ GhostMap::GhostMap(const LatticeState& lattice, int x_depth, int y_depth, int z_
   first_site = box.lexicographic(depth);
 
   const Geometry ranks = box_of(rank_extent);
-  const Coordinates position = grid_position(lattice.grid, lattice.comm.rank());
-  std::vector<int> ghost_numbers(box.volume, -1), sent;
+  std::vector<Coordinates> others;
   for (int number = 0; number < ranks.volume; ++number) {
     const Coordinates away = moved(ranks.coordinates(number), -1, ranks_away);
-    if (away == Coordinates{}) continue;
+    if (away != Coordinates{}) others.push_back(away);
+  }
+  std::ranges::stable_partition(others, [](const Coordinates& away) {
+    return away == Coordinates{away[0], 0, 0, 0};
+  });
+  x_blocks = 2 * ranks_away[0];
+
+  std::vector<int> ghost_numbers(box.volume, -1), sent;
+  for (const Coordinates& away : others) {
     // That rank's first site in our coordinates, and the part of its box that is in our halo.
     Coordinates corner{}, first{}, extent{};
     for (int mu = 0; mu < 4; ++mu) {
@@ -48,8 +54,7 @@ GhostMap::GhostMap(const LatticeState& lattice, int x_depth, int y_depth, int z_
     }
     const Geometry part = box_of(extent);
     blocks.push_back({static_cast<int>(sent.size()), static_cast<int>(padded(part.volume)),
-                      rank_at(lattice.grid, moved(position, -1, away)),
-                      rank_at(lattice.grid, moved(position, 1, away))});
+                      lattice.neighbour(moved({}, -1, away)), lattice.neighbour(away)});
     for (int i = 0; i < part.volume; ++i) {
       const Coordinates x = moved(first, 1, part.coordinates(i));
       ghost_numbers[first_site + box.lexicographic(x)] = static_cast<int>(sent.size());

@@ -17,7 +17,9 @@ struct GhostMap {
 
   int ghosts() const { return blocks.back().first + blocks.back().ghosts; }
 
+  /// Those that lie along x alone come first.
   std::vector<Block> blocks;
+  int x_blocks = 0;
   /// This rank's sites and their halo.
   Geometry box{};
   /// For each site of that box, its ghost's number. This rank's first site has entry `first_site`.

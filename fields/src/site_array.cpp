@@ -4,9 +4,6 @@
 
 namespace plaqos::detail {
 
-SiteArray::SiteArray(const Lattice& lattice, const std::string& label, int count, int value_bytes)
-    : SiteArray(lattice, label, count, value_bytes, Memory::device) {}
-
 SiteArray::SiteArray(const Lattice& lattice, const std::string& label, int count, int value_bytes,
                      Memory memory)
     : lattice_(lattice), count_(count), value_bytes_(value_bytes) {

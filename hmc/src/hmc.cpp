@@ -1,6 +1,5 @@
+#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
-#include <plaqos/core/detail/used_bytes.hpp>
-#include <plaqos/fields/detail/add_links.hpp>
 #include <plaqos/fields/detail/seed.hpp>
 #include <plaqos/gauge/molecular_dynamics.hpp>
 #include <plaqos/hmc/hmc.hpp>
@@ -27,7 +26,7 @@ void require_trajectory(const Lattice& lattice, const GaugeField& gauge, std::ui
   const MatrixExtremes extremes = require_finite(gauge.links(), "the gauge links");
   require(extremes.zero_links == ZeroLinks::none,
           "a trajectory cannot start from links that are zero, as at open boundaries");
-  const double error = std::max(extremes.unitarity_error, extremes.determinant_error);
+  const double error = extremes.su3_error();
   require(error < 1e-12, "a trajectory needs links in SU(3), and these are ", error,
           " away from it; reunitarise them");
 }

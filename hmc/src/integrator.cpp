@@ -2,7 +2,6 @@
 
 #include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/require.hpp>
-#include <plaqos/fields/detail/add_links.hpp>
 #include <plaqos/gauge/molecular_dynamics.hpp>
 #include <utility>
 

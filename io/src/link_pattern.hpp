@@ -35,9 +35,9 @@ struct LinkPattern {
 
 LinkPattern find_pattern(const MatrixField& links);
 
-enum class Rows { first_two, third, all };
+enum class LinkRows { first_two, third, all };
 
 /// In the links that `signs` make negative. A second call undoes the first.
-void negate(const MatrixField& links, const LinkSigns& signs, Rows rows);
+void negate(const MatrixField& links, const LinkSigns& signs, LinkRows rows);
 
 }  // namespace plaqos::detail

@@ -11,7 +11,7 @@ namespace {
 
 using Mean = double (*)(const MatrixField&, Precision);
 
-double mean_if_negated(Mean mean, const MatrixField& links, const LinkSigns& signs, Rows rows) {
+double mean_if_negated(Mean mean, const MatrixField& links, const LinkSigns& signs, LinkRows rows) {
   negate(links, signs, rows);
   const double value = mean(links, Precision::float64);
   negate(links, signs, rows);
@@ -24,9 +24,9 @@ LinkSigns signs_that_fit_header(const GaugeHeader& header, const MatrixField& li
   for (int bits = 1; bits < 1 << sign_bits; ++bits) {
     const LinkSigns signs = signs_of_bits(bits);
     if (is_open && signs.antiperiodic[3]) continue;
-    negate(links, signs, Rows::third);
+    negate(links, signs, LinkRows::third);
     const bool fits = contradiction(header, links, signs).empty();
-    negate(links, signs, Rows::third);
+    negate(links, signs, LinkRows::third);
     if (!fits) continue;
     require(found == LinkSigns{}, "its links seem to carry an antiperiodic sign or staggered ",
             "phases, but two rows do not show which; have it written with three");
@@ -47,7 +47,7 @@ LinkSigns signs_that_raise_plaquette(const MatrixField& links) {
     const double touched = bit < 4 ? plaquettes / 2 / lattice.extents()[bit] : plaquettes;
     const int bits = found | 1 << bit;
     const double value =
-        mean_if_negated(mean_plaquette, links, signs_of_bits(bits), Rows::first_two);
+        mean_if_negated(mean_plaquette, links, signs_of_bits(bits), LinkRows::first_two);
     if ((value - best) * plaquettes < least_deviations * scatter * std::sqrt(touched)) continue;
     best = value;
     found = bits;
@@ -66,7 +66,7 @@ std::string contradiction(const GaugeHeader& header, const MatrixField& links,
     };
     const double found = mean(links, Precision::float64);
     if (agrees(found) ||
-        (signs != LinkSigns{} && agrees(mean_if_negated(mean, links, signs, Rows::all)))) {
+        (signs != LinkSigns{} && agrees(mean_if_negated(mean, links, signs, LinkRows::all)))) {
       return std::string();
     }
     return text(std::setprecision(12), "wrong ", what, ": it states ", stated->value,

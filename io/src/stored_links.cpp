@@ -86,7 +86,7 @@ void StoredLinks::compare_means(const GaugeHeader& header) {
   if (header.encoding.rows == 2 && !is_borne_out && errors_.but_for_pattern <= su3_tolerance) {
     info_.signs = signs_of_two_rows(header, links_);
     if (info_.signs != LinkSigns{}) {
-      negate(links_, info_.signs, Rows::third);
+      negate(links_, info_.signs, LinkRows::third);
       contradiction_ = contradiction(header, links_, info_.signs);
     }
   }
@@ -106,7 +106,7 @@ GaugeFile StoredLinks::accept() && {
           "use them as they are, give --signs keep (in C++, ReadSigns::keep)");
   require(bear_out_header() || options_.on_mismatch == OnMismatch::read_on, contradiction_,
           how_to_read_on);
-  if (options_.signs == ReadSigns::take_out) negate(links_, info_.signs, Rows::all);
+  if (options_.signs == ReadSigns::take_out) negate(links_, info_.signs, LinkRows::all);
   return {GaugeField(std::move(links_)), std::move(info_)};
 }
 

@@ -7,7 +7,7 @@ namespace plaqos::detail {
 bool SumsByWarp::fit_a_hop() const {
   const Geometry& geometry = p.lattice->geometry;
   return buffer.bytes() > 0 && p.sites != Sites::all && p.sources <= batch_sources &&
-         !geometry.any_halo() && geometry.half_volume() % site_padding == 0;
+         geometry.half_volume() % site_padding == 0;
 }
 
 void LinearOperator::apply_shifted(const FieldSpan& out, const FieldSpan& in, Dagger dagger,

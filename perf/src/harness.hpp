@@ -3,6 +3,7 @@
 #include <benchmark/benchmark.h>
 
 #include <functional>
+#include <map>
 #include <plaqos/plaqos.hpp>
 #include <string>
 
@@ -15,7 +16,8 @@ inline constexpr std::array all_precisions{Precision::float64, Precision::float3
                                            Precision::fixed16};
 inline constexpr std::array all_solve_precisions{
     SolvePrecision::double_only, SolvePrecision::double_single, SolvePrecision::double_half};
-inline constexpr std::array<bool, 4> all_directions{true, true, true, true};
+inline constexpr std::array<bool, 4> all_directions{true, true, true, true},
+    all_but_x{false, true, true, true};
 
 /// Adds the benchmark `<name>/<precision>/<size>/<sources>`. Every family also has a row of size 4,
 /// which the tests run. If `body` throws, plaqos-perf says why and ends with status 1.
@@ -62,5 +64,8 @@ void require_close(const FermionField& actual, const FermionField& expected);
 
 /// The most device memory that `action` holds at once, in bytes, beyond what was held before it.
 double peak_device_bytes(const std::function<void()>& action);
+
+/// How often `action` launches each kernel, by its label.
+std::map<std::string, int> launch_counts(const std::function<void()>& action);
 
 }  // namespace plaqos::perf

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <map>
+#include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/fields/detail/blas.hpp>
@@ -93,11 +94,12 @@ double seconds_per_cg_iteration(benchmark::State& state, const DiracOperator& di
   const FieldStorage y("solution", source.span(), Precision::float64);
   const auto seconds_for = [&](int iterations) {
     TimedOperator timed(a, dirac.lattice().queue());
-    const KrylovGoal goal{
-        .residual = std::vector(y.span.sources, 1e-15),
-        .max_iterations = std::vector(y.span.sources, iterations),
-        .precision = storage_of(precision),
-        .launches = dirac.lattice().transport() ? Launches::one_by_one : Launches::replayed};
+    const KrylovGoal goal{.residual = std::vector(y.span.sources, 1e-15),
+                          .max_iterations = std::vector(y.span.sources, iterations),
+                          .precision = storage_of(precision),
+                          .launches = dirac.lattice().state().geometry.any_halo()
+                                          ? Launches::one_by_one
+                                          : Launches::replayed};
     require(conjugate_gradient({timed, y.span, source.span()}, goal).iterations[0] == iterations,
             "the solve ended early");
     return timed.seconds() / iterations;

@@ -9,33 +9,37 @@ namespace {
 
 using namespace detail;
 
-TEST(Exchange, ABufferIsItsHoldersAndThenServesAgainEvenAfterAnException) {
+TEST(Exchange, EachStageSeesItsMessagesAndAnExceptionLeavesNoneOpen) {
+  constexpr std::size_t bytes = 100'000;
   const Lattice lattice = make_lattice();
   const LatticeState& state = lattice.state();
   const int behind = (rank() + ranks() - 1) % ranks();
-  const auto pass_on = [&](std::size_t bytes, char first,
-                           const std::function<void()>& meanwhile = {}) {
-    const std::string text(bytes, static_cast<char>(first + rank()));
-    const auto pack = [&](const Queue& queue, std::byte* outgoing) {
-      copy_bytes(queue, outgoing, Memory::device, text.data(), Memory::host, bytes);
-    };
-    return exchange(state, std::array{Message{0, bytes, (rank() + 1) % ranks(), behind}}, pack,
-                    meanwhile);
-  };
-  const auto holds = [&](const Buffer& incoming, std::size_t bytes, char first) {
-    std::string text(bytes, ' ');
-    copy_bytes(state.queue, text.data(), Memory::host, incoming.data(), Memory::device, bytes);
-    state.queue.wait();
-    return text == std::string(bytes, static_cast<char>(first + behind));
+  const Buffer incoming = state.allocate("incoming", 3 * bytes);
+  std::string seen;
+  const auto stages_from = [&](char first) {
+    std::vector<Stage> stages;
+    for (std::size_t k = 0; k < 3; ++k) {
+      const std::string text(bytes, static_cast<char>(first + k + rank()));
+      const auto pack = [=](const Queue& queue, std::byte* outgoing) {
+        copy_bytes(queue, outgoing + k * bytes, Memory::device, text.data(), Memory::host, bytes);
+      };
+      const auto look = [&, k](const Queue& queue) {
+        std::string all((k + 1) * bytes, ' ');
+        copy_bytes(queue, all.data(), Memory::host, incoming.data(), Memory::device, all.size());
+        queue.wait();
+        for (char& letter : all) letter = static_cast<char>(letter - behind);
+        std::ranges::unique_copy(all, std::back_inserter(seen));
+      };
+      stages.push_back({{{k * bytes, bytes, (rank() + 1) % ranks(), behind}}, pack, look});
+    }
+    return stages;
   };
 
-  const std::byte* const used = pass_on(100'000, 'A').data();
-  EXPECT_ERROR(pass_on(100'000, 'B', [] { throw Error("out of memory"); }), "out of memory");
-  const Buffer small = pass_on(64, 'C'), large = pass_on(200'000, 'D');
-  EXPECT_EQ(small.data(), used);
-  EXPECT_TRUE(holds(pass_on(100'000, 'E'), 100'000, 'E'));
-  EXPECT_TRUE(holds(small, 64, 'C'));
-  EXPECT_TRUE(holds(large, 200'000, 'D'));
+  std::vector<Stage> failing = stages_from('X');
+  failing[0].then = [](const Queue& /*queue*/) { throw Error("out of memory"); };
+  EXPECT_ERROR(exchange(state, failing, incoming), "out of memory");
+  exchange(state, stages_from('A'), incoming);
+  EXPECT_EQ(seen, "AABABC");
 }
 
 }  // namespace

@@ -8,13 +8,55 @@
 namespace plaqos::test {
 namespace {
 
-using detail::choose_grid;
+using detail::RankGrid;
+
+/// On one node.
+Coordinates choose_grid(const Coordinates& extents, int ranks,
+                        const std::optional<Coordinates>& wanted) {
+  return RankGrid(extents, std::vector<int>(ranks), wanted).shape();
+}
+
+/// The sites on faces between nodes.
+std::int64_t surface_between(const Coordinates& extents, const std::vector<int>& nodes,
+                             const RankGrid& grid) {
+  std::int64_t sites = 0;
+  for (int r = 0; r < std::ssize(nodes); ++r) {
+    EXPECT_EQ(grid.rank_at(grid.position(r)), r);
+    for (int mu = 0; mu < 4; ++mu) {
+      Coordinates next = grid.position(r);
+      ++next[mu];
+      if (nodes[grid.rank_at(next)] == nodes[r]) continue;
+      sites += detail::volume_of(extents) / std::ssize(nodes) / (extents[mu] / grid.shape()[mu]);
+    }
+  }
+  return sites;
+}
 
 TEST(RankGridAlone, ChoosesTheLeastSurface) {
   EXPECT_EQ(choose_grid({8, 8, 8, 8}, 2, {}), (Coordinates{1, 1, 1, 2}));
   EXPECT_EQ(choose_grid({32, 8, 8, 8}, 4, {}), (Coordinates{4, 1, 1, 1}));
   EXPECT_EQ(choose_grid({4, 6, 4, 4}, 3, {}), (Coordinates{1, 3, 1, 1}));
   EXPECT_EQ(choose_grid({64, 64, 64, 128}, 512, {}), (Coordinates{4, 4, 4, 8}));
+}
+
+TEST(RankGridAlone, KeepsTheLargestFacesInsideNodesHoweverRanksAreDealt) {
+  const Coordinates extents{32, 32, 32, 128};
+  std::vector<int> in_blocks, in_turn;
+  for (int r = 0; r < 16; ++r) {
+    in_blocks.push_back(r / 4 * 4);
+    in_turn.push_back(r % 4);
+  }
+  for (const std::vector<int>& nodes : {in_blocks, in_turn}) {
+    // Four nodes can do no better than four cuts across time.
+    EXPECT_EQ(surface_between(extents, nodes, RankGrid(extents, nodes, {})), 4 * 32 * 32 * 32);
+  }
+  const std::vector<int> unequal{0, 0, 2, 2, 2, 2};
+  EXPECT_EQ(surface_between({8, 8, 8, 48}, unequal, RankGrid({8, 8, 8, 48}, unequal, {})), 2 * 512);
+}
+
+TEST(RankGridAlone, KeepsTheCallersOrderOnAGivenGrid) {
+  const RankGrid grid({8, 8, 8, 12}, {0, 1, 0, 1, 0, 1}, Coordinates{2, 1, 1, 3});
+  for (int r = 0; r < 6; ++r) EXPECT_EQ(grid.position(r), (Coordinates{r % 2, 0, 0, r / 2}));
 }
 
 TEST(RankGridAlone, ARefusalNamesAGridThatWorks) {

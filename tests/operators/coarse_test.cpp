@@ -177,6 +177,14 @@ TEST(CoarseAlone, EveryActionAndASiteForABlock) {
   }
 }
 
+TEST(CoarseAlone, InnerAndOuterSitesMakeTheWholeOperator) {
+  const std::vector<Coordinates> blocks{{2, 1, 1, 1}, {1, 2, 1, 2}};
+  for (const int set : {8, 9}) {
+    const Finest fine(lattice_with_halos({4, 2, 2, 8}, set), twisted);
+    expect_galerkin(fine.level, blocks, 4, CoarseForm::plain);
+  }
+}
+
 // The largest number leaves the scratch memory on a GPU's chip.
 TEST(CoarseAlone, AnyNumberOfTestVectors) {
   const Finest fine(make_lattice({2, 2, 4, 4}), twisted);

@@ -135,9 +135,11 @@ TEST(Groups, CarryModesOverOrFindTheirOwn) {
   const Staggered plain(hot_gauge(small_lattice()), {0.05});
   const Deflated dirac(plain, 8);
   const FermionField b = random_field(dirac.lattice(), 1, {.sources = 2});
-  const SolveReport expected = solve(dirac, b).report;
+  // In 16 bits, rounding decides the count on a lattice with so few modes, with or without groups.
+  const SolveOptions exactly{.precision = SolvePrecision::double_only};
+  const SolveReport expected = solve(dirac, b, exactly).report;
   for (const int size : group_sizes()) {
-    const SolveResult result = solve(dirac, b, in_groups_of(size));
+    const SolveResult result = solve(dirac, b, in_groups_of(size, exactly));
     expect_solved(dirac, b, result);
     EXPECT_EQ(result.report.modes, 8);
     EXPECT_EQ(result.report.setup_seconds, 0);

@@ -40,7 +40,8 @@ int ranks() {
 
 LatticeOptions options_for(const Coordinates& extents) {
   LatticeOptions options = requested_options();
-  if (error_of([&] { detail::choose_grid(extents, ranks(), options.grid); }) != "no error") {
+  if (error_of([&] { (void)detail::RankGrid(extents, std::vector<int>(ranks()), options.grid); }) !=
+      "no error") {
     options.grid.reset();
   }
   return options;

@@ -10,9 +10,6 @@
 namespace plaqos::app {
 namespace {
 
-/// The longest local extent that is verified in full. It leaves the long links an interior.
-constexpr int verified_extent = 8;
-
 Coordinates default_extents(const std::optional<Coordinates>& wanted_grid) {
   constexpr int longest = 1 << 14;
   int ranks = 0;
@@ -23,16 +20,18 @@ Coordinates default_extents(const std::optional<Coordinates>& wanted_grid) {
   Coordinates extents = wanted_grid.value_or(grid);
   for (int& extent : extents) {
     const int boxes = std::clamp(extent, 1, longest / 2);
-    extent = boxes * std::min(runs_on_gpu() ? 24 : verified_extent, longest / 2 / boxes * 2);
+    extent = boxes * std::min(runs_on_gpu() ? 24 : 8, longest / 2 / boxes * 2);
   }
   return extents;
 }
 
-/// On the same grid.
+/// On the same grid. Eight sites leave the long links an interior, to compute while halos travel.
 Lattice small_enough_to_verify(const Lattice& lattice, LatticeOptions options) {
   Coordinates extents{};
   for (int mu = 0; mu < 4; ++mu) {
-    extents[mu] = lattice.grid()[mu] * std::min(lattice.local_extents()[mu], verified_extent);
+    const bool overlaps = mu > 0 && (lattice.grid()[mu] > 1 || options.force_halo[mu]);
+    const int most = overlaps || runs_on_gpu() ? 8 : 4;
+    extents[mu] = lattice.grid()[mu] * std::min(lattice.local_extents()[mu], most);
   }
   if (extents == lattice.extents()) return lattice;
   options.grid = lattice.grid();
@@ -158,21 +157,23 @@ class CheckCommand final : public Command {
     job.log.stage("checking the operator that is timed");
     const auto [dirac, of_dirac] = verified_hisq(lattice);
     std::vector<Check> checks = verify_all(small, scratch, job.log);
-    job.log.stage("timing");
-    const HopTimes hop = time_hop(dirac);
-    const NetworkTimes network = time_network(lattice, hop.halo_bytes);
     checks.push_back(of_dirac);
-    for (const auto& [name, ok] :
-         {std::pair{"timed_hops", hop.is_intact}, {"timed_messages", network.is_intact}}) {
-      checks.push_back({name, ok, {}, ok ? "" : "a message or a sum was damaged"});
-    }
 
     Report report{.lattice = lattice};
     report.add("dims_xyzt", lattice.extents());
     report.add("verified_xyzt", small.extents());
     report.add("grid", lattice.grid());
     add_ranks(report, job, places);
-    add_times(report, hop, network);
+    if (dirac) {
+      job.log.stage("timing");
+      const HopTimes hop = time_hop(*dirac);
+      const NetworkTimes network = time_network(lattice, hop.halo_bytes);
+      add_times(report, hop, network);
+      for (const auto& [name, ok] :
+           {std::pair{"timed_hops", hop.is_intact}, {"timed_messages", network.is_intact}}) {
+        checks.push_back({name, ok, {}, ok ? "" : "a message or a sum was damaged"});
+      }
+    }
     add_checks(report, job, checks);
     report.details.emplace_back("warnings", warnings);
     report.input("dims", lattice.extents());

@@ -257,10 +257,11 @@ std::vector<Check> verify_all(const Lattice& lattice, Destination& scratch, Log&
   return verifier.checks();
 }
 
-std::pair<Hisq, Check> verified_hisq(const Lattice& lattice) {
+std::pair<std::optional<Hisq>, Check> verified_hisq(const Lattice& lattice) {
   Verifier verifier(lattice);
-  const Hisq dirac = verifier.hisq_once("timed_hisq");
-  return {dirac, verifier.checks().front()};
+  std::optional<Hisq> dirac;
+  verifier.attempt("timed_hisq", [&] { dirac = verifier.hisq_once("timed_hisq"); });
+  return {dirac, verifier.checks().back()};
 }
 
 }  // namespace plaqos::app

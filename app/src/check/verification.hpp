@@ -16,7 +16,7 @@ struct Check {
 /// Operators, solves, the force, sums, and a file that is written to `scratch` and then removed.
 std::vector<Check> verify_all(const Lattice& lattice, Destination& scratch, Log& log);
 
-/// A HISQ operator, and the check of it.
-std::pair<Hisq, Check> verified_hisq(const Lattice& lattice);
+/// A HISQ operator, unless making it fails, and the check of it.
+std::pair<std::optional<Hisq>, Check> verified_hisq(const Lattice& lattice);
 
 }  // namespace plaqos::app

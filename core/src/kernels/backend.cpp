@@ -5,7 +5,6 @@
 #include <plaqos/core/detail/kokkos_version.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/core/detail/tiles.hpp>
-#include <plaqos/core/detail/used_bytes.hpp>
 #include <plaqos/core/kokkos_queue.hpp>
 
 namespace plaqos {
@@ -85,7 +84,7 @@ std::size_t used_bytes(const Queue& queue) {
 }
 
 // Kokkos has neither stream priorities nor events.
-SideQueue::SideQueue(const Queue& main) : main_(main), side_(main) {
+Queue side_queue(const Queue& main) {
   check(cudaSetDevice(main.state().space.cuda_device()));
   int lowest = 0;
   int highest = 0;
@@ -97,17 +96,26 @@ SideQueue::SideQueue(const Queue& main) : main_(main), side_(main) {
     delete state;
     cudaStreamDestroy(stream);
   };
-  side_ = Queue(std::shared_ptr<const QueueState>(new QueueState{Space(stream)}, destroy));
+  return Queue(std::shared_ptr<const QueueState>(new QueueState{Space(stream)}, destroy));
+}
+
+Marker::Marker(const Queue& queue) {
+  check(cudaSetDevice(queue.state().space.cuda_device()));
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
   event_ = std::shared_ptr<CUevent_st>(event, cudaEventDestroy);
 }
 
-void SideQueue::order(const Queue& first, const Queue& then) const {
-  const auto event = static_cast<cudaEvent_t>(event_.get());
-  check(cudaEventRecord(event, first.state().space.cuda_stream()));
-  check(cudaStreamWaitEvent(then.state().space.cuda_stream(), event));
+void Marker::set(const Queue& queue) const {
+  check(cudaEventRecord(static_cast<cudaEvent_t>(event_.get()), queue.state().space.cuda_stream()));
 }
+
+void Marker::hold_back(const Queue& queue) const {
+  check(cudaStreamWaitEvent(queue.state().space.cuda_stream(),
+                            static_cast<cudaEvent_t>(event_.get())));
+}
+
+void Marker::wait() const { check(cudaEventSynchronize(static_cast<cudaEvent_t>(event_.get()))); }
 
 #else
 
@@ -137,9 +145,15 @@ std::size_t used_bytes(const Queue& /*queue*/) {
   return resident * sysconf(_SC_PAGESIZE);
 }
 
-SideQueue::SideQueue(const Queue& main) : main_(main), side_(main) {}
+Queue side_queue(const Queue& main) { return main; }
 
-void SideQueue::order(const Queue& /*first*/, const Queue& /*then*/) const {}
+Marker::Marker(const Queue& /*queue*/) {}
+
+void Marker::set(const Queue& /*queue*/) const {}
+
+void Marker::hold_back(const Queue& /*queue*/) const {}
+
+void Marker::wait() const {}
 
 #endif
 

@@ -1,4 +1,4 @@
-#include <plaqos/fields/detail/add_links.hpp>
+#include <plaqos/fields/detail/matrix_field.hpp>
 #include <plaqos/fields/field.hpp>
 #include <plaqos/fields/site_loops.hpp>
 

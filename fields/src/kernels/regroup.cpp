@@ -9,26 +9,26 @@ enum class Step { pack, unpack };
 
 /// A message is in tiles too, with one record for each unit.
 template <class Bits>
-struct CopyPiece {
+struct CopyParcel {
   Step step;
-  Piece piece;
+  Parcel parcel;
   Geometry geometry;
   SiteWords words;
   SiteMemory memory;
   int first_parity, parities;
 
   PLAQOS_INLINE void operator()(int thread) const {
-    const std::int64_t unit = piece.first_unit + thread;
-    const int sites = piece.box.half_volume();
+    const std::int64_t unit = parcel.first_unit + thread;
+    const int sites = parcel.box.half_volume();
     const auto run = static_cast<int>(unit / sites);
-    const int part = run % parities, item = piece.first_item + run / parities;
-    Coordinates x = piece.box.coordinates(first_parity + part, static_cast<int>(unit % sites));
+    const int part = run % parities, item = parcel.first_item + run / parities;
+    Coordinates x = parcel.box.coordinates(first_parity + part, static_cast<int>(unit % sites));
     PLAQOS_UNROLL
-    for (int mu = 0; mu < 4; ++mu) x[mu] += piece.box.origin[mu] - geometry.origin[mu];
+    for (int mu = 0; mu < 4; ++mu) x[mu] += parcel.box.origin[mu] - geometry.origin[mu];
 
     auto* const field = reinterpret_cast<Bits*>(memory.data + item * memory.item_stride +
                                                 part * memory.parity_stride);
-    Bits* message = reinterpret_cast<Bits*>(piece.message) +
+    Bits* message = reinterpret_cast<Bits*>(parcel.message) +
                     first_word(thread, words.records * words.words_each);
     for (int k = 0; k < words.records; ++k) {
       Bits* word =
@@ -65,22 +65,23 @@ void move_sources(const RankGroups& groups, Towards towards, std::span<const Sha
 void move_sites(const RankGroups& groups, Towards towards, std::span<const Share> shares,
                 const SiteWords& words, const SiteMemory& whole, const SiteMemory& group) {
   const int first_parity = parity_of(words.sites), parities = words.sites == Sites::all ? 2 : 1;
-  const auto copy_piece = [&](Step step, const Piece& piece) {
+  const auto copy_parcel = [&](Step step, const Parcel& parcel) {
     const bool is_whole = (step == Step::unpack) == (towards == Towards::whole);
     const LatticeState& lattice = is_whole ? groups.whole() : groups.lattice().state();
     const SiteMemory& memory = is_whole ? whole : group;
     if (words.word_bytes == sizeof(Word)) {
-      launch(lattice.queue, "plaqos::regroup", piece.units,
-             CopyPiece<Word>{step, piece, lattice.geometry, words, memory, first_parity, parities});
+      launch(
+          lattice.queue, "plaqos::regroup", parcel.units,
+          CopyParcel<Word>{step, parcel, lattice.geometry, words, memory, first_parity, parities});
     } else {
-      launch(lattice.queue, "plaqos::regroup", piece.units,
-             CopyPiece<Complex<float>>{step, piece, lattice.geometry, words, memory, first_parity,
-                                       parities});
+      launch(lattice.queue, "plaqos::regroup", parcel.units,
+             CopyParcel<Complex<float>>{step, parcel, lattice.geometry, words, memory, first_parity,
+                                        parities});
     }
   };
   groups.move(towards, {shares, parities, words.records * words.words_each * words.word_bytes,
-                        [&](const Piece& piece) { copy_piece(Step::pack, piece); },
-                        [&](const Piece& piece) { copy_piece(Step::unpack, piece); }});
+                        [&](const Parcel& parcel) { copy_parcel(Step::pack, parcel); },
+                        [&](const Parcel& parcel) { copy_parcel(Step::unpack, parcel); }});
 }
 
 std::optional<FermionField> to_groups(const RankGroups& groups, std::span<const Share> shares,

@@ -69,8 +69,8 @@ class Integrator {
                               Stage{size * 3 / 4, -1, true}}) {
       for_each_link<Staples::blocks>(
           links_.lattice(), "plaqos::flow",
-          FlowLinks<Staples>{spare_, exponents_, MatrixHalo(links_, Staples::depth), staples,
-                             stage});
+          FlowLinks<Staples>{spare_, exponents_,
+                             MatrixHalo(links_, Staples::depth, Fetch::next_loop), staples, stage});
       std::swap(links_, spare_);
     }
   }

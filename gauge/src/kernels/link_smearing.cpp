@@ -86,11 +86,12 @@ class SmearingStep {
  private:
   void apply(const Stout& stout, const MatrixField& out, const MatrixField& in) const {
     for_each_link<PlaquetteStaples::blocks>(
-        in.lattice(), "plaqos::stout", StoutLinks{out, MatrixHalo(in), {directions_}, stout.rho});
+        in.lattice(), "plaqos::stout",
+        StoutLinks{out, MatrixHalo(in, 1, Fetch::next_loop), {directions_}, stout.rho});
   }
 
   void apply(const Ape& ape, const MatrixField& out, const MatrixField& in) const {
-    run({out, in, MatrixHalo(in), Level::ape, ape.alpha, directions_});
+    run({out, in, MatrixHalo(in, 1, Fetch::next_loop), Level::ape, ape.alpha, directions_});
   }
 
   void apply(const Hyp& hyp, const MatrixField& out, const MatrixField& in) const {

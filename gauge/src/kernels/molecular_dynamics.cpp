@@ -61,7 +61,7 @@ struct AddGaugeForce {
 template <class Staples>
 void add_force(MomentumField& momenta, double weight, const GaugeField& gauge,
                const Staples& staples) {
-  const LinkHalo u = with_halo(gauge, Staples::depth, Fetch::once);
+  const LinkHalo u = with_halo(gauge, Staples::depth, Fetch::next_loop);
   for_each_link<Staples::blocks>(gauge.lattice(), "plaqos::gauge_force",
                                  AddGaugeForce<Staples>{momenta.matrices(), u, staples, weight});
 }

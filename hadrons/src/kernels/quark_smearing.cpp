@@ -26,6 +26,8 @@ constexpr int parts_for(int vectors) { return (vectors + part_vectors - 1) / par
 /// Consecutive sites of this rank.
 struct SiteRange {
   int first, end;
+
+  PLAQOS_INLINE int operator()(int place) const { return first + place; }
 };
 
 /// From the first slice on which the field is not zero to the last. Smearing leaves no slice.
@@ -43,31 +45,12 @@ SiteRange occupied_slices(const FieldSpan& field) {
   return {std::min(first, end) * geometry.stride[3], end * geometry.stride[3]};
 }
 
-template <Split S, class Kernel>
-struct EachPartInRange {
-  Geometry geometry;
-  Kernel kernel;
-  SiteRange range;
-  Divisor parts;
-
-  PLAQOS_INLINE void operator()(unsigned thread) const {
-    unsigned tile = thread / tile_width;
-    const int part = static_cast<int>(parts.divide(tile));
-    const int site = range.first + static_cast<int>(tile * tile_width + thread % tile_width);
-    if (site < range.end) kernel(Site(geometry, site, S), part);
-  }
-};
-
 /// As `for_each_part`, on some slices and in their own order, since no neighbour lies in t. The
 /// warps of a block take parts of the same sites, and so share their links in the first cache.
 template <Versions V, class Kernel>
 void for_each_part_in(const Lattice& lattice, const char* label, SiteRange range, int parts,
                       const Kernel& kernel) {
-  start_kernel<V>(lattice, label, kernel, [&]<Split S>() {
-    launch<128, 3>(
-        lattice.queue(), label, static_cast<int>(padded(range.end - range.first)) * parts,
-        EachPartInRange<S, Kernel>{lattice.state().geometry, kernel, range, Divisor(parts)});
-  });
+  for_each_part_in_order<3, V>(lattice, label, range, range.end - range.first, parts, kernel);
 }
 
 /// The matrices that take a vector `reach` steps back along x, y and z, with their weight and the

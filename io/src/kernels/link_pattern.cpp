@@ -62,12 +62,13 @@ struct CountLinks {
 struct NegateRows {
   Matrices<double> links;
   LinkSigns signs;
-  Rows rows;
+  LinkRows rows;
 
   PLAQOS_INLINE void operator()(const Site& x, int mu) const {
     if (!negates(signs, x, mu)) return;
     const Matrix u = links(x, mu);
-    const double upper = rows == Rows::third ? 1 : -1, lower = rows == Rows::first_two ? 1 : -1;
+    const double upper = rows == LinkRows::third ? 1 : -1,
+                 lower = rows == LinkRows::first_two ? 1 : -1;
     links.store(x, mu, {{upper * u[0], upper * u[1], lower * u[2]}});
   }
 };
@@ -92,7 +93,7 @@ LinkPattern find_pattern(const MatrixField& links) {
           misfits == 0 ? std::optional(signs) : std::nullopt};
 }
 
-void negate(const MatrixField& links, const LinkSigns& signs, Rows rows) {
+void negate(const MatrixField& links, const LinkSigns& signs, LinkRows rows) {
   if (signs == LinkSigns{}) return;
   for_each_link<3, Versions::one>(links.lattice(), "plaqos::negate_links",
                                   NegateRows{links, signs, rows});

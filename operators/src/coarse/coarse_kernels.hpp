@@ -16,6 +16,7 @@ struct CoarseHopCall {
   int count = matrices.per_site;
   std::complex<double> a = 1;
   AddedField y{0, out}, z{0, out};
+  InChain place = InChain::alone;
 };
 
 void coarse_hop(const CoarseLinks& links, const CoarseHopCall& call);

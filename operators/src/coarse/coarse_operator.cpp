@@ -12,8 +12,10 @@ CoarseOperator::CoarseOperator(std::shared_ptr<const CoarseLinks> links, const S
 }
 
 void CoarseOperator::hop(const FieldSpan& out, std::complex<double> a, const FieldSpan& in,
-                         const AddedField& y, const AddedField& z) const {
-  coarse_hop(*links_, {.out = out, .in = in, .matrices = divided_hops_, .a = a, .y = y, .z = z});
+                         const AddedField& y, const AddedField& z, InChain place) const {
+  coarse_hop(
+      *links_,
+      {.out = out, .in = in, .matrices = divided_hops_, .a = a, .y = y, .z = z, .place = place});
 }
 
 void CoarseOperator::apply_site_term(Power power, const FieldSpan& out, const FieldSpan& in) const {

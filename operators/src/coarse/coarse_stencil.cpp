@@ -5,7 +5,7 @@
 namespace plaqos::detail {
 
 CoarseStencil::CoarseStencil(const LevelShape& shape)
-    : slots_(shape.slots), zone_(*shape.lattice, {shape.geometry, shape.parts, 1}, 1) {
+    : slots_(shape.slots), zone_(*shape.lattice, {shape.geometry, shape.parts, shape.slots, 1}, 1) {
   const Geometry& geometry = shape.geometry;
   // An empty slot points at slot 0, which does no harm: its matrices are zero.
   std::vector<int> neighbours(std::size_t{8} * shape.positions());

@@ -103,13 +103,6 @@ struct PackLinks {
     const int hop = 2 * mu + backward;
     for (int k = 0; k < N; ++k)
       target.records.set(x.geometry().index(x.local()), hop * N + k, stored[k]);
-    if (mu > 0) return;
-
-    const Neighbourhood around{x.geometry(), x.local()};
-    const int layer = around.ghost_layer(backward, reach);
-    if (layer < 0) return;
-    const int record = target.x_face_record(around, layer);
-    for (int k = 0; k < N; ++k) target.x_faces.set(record, hop * N + k, stored[k]);
   }
 };
 
@@ -127,10 +120,6 @@ HopLinks::HopLinks(const MatrixField& links, const HopLinkOptions& options)
   const int reals = reals_of(format_);
   const double bound = stored_bound(format_, extremes, scale_, boundary_);
   records_.emplace(lattice_, options.name, geometry.padded_half_volume(), 8 * reals, bound);
-  if (geometry.has_halo[0]) {
-    x_faces_.emplace(lattice_, text(options.name, " on the x faces"),
-                     options.reach * geometry.padded_half_face(0), 2 * reals, bound);
-  }
   with_reals(format_, [&]<int N>() {
     for (int mu = 0; mu < 4; ++mu) {
       const PackLinks<N> pack{MatrixHalo(links.slice(mu, 1), Depth::along(mu, options.reach)),
@@ -156,11 +145,6 @@ double HopLinks::scale(Precision precision) const {
   // The other formats are brought back to [-1, 1] before they are expanded.
   const bool whole_numbers = precision == Precision::fixed16 && format_ == LinkFormat::reals18;
   return whole_numbers ? scale_ * records_->fixed_scale() : scale_;
-}
-
-void HopLinks::reserve(Precision precision) const {
-  records_->reserve(precision);
-  if (x_faces_) x_faces_->reserve(precision);
 }
 
 }  // namespace plaqos::detail

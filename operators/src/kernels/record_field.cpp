@@ -102,6 +102,7 @@ void RecordField::round_to(Precision precision) const {
     launch(lattice.queue, "plaqos::round_records", 2 * records_,
            RoundRecords<P>{copy.data(), in, length_, factor});
   });
+  lattice.queue.wait("plaqos: round records, which a kernel on another queue may read next");
 }
 
 }  // namespace plaqos::detail

@@ -36,8 +36,7 @@ HisqForceOptions checked_options(const Communicator& comm, HisqForceOptions opti
 LinkFormat thin_link_format(const MatrixExtremes& extremes, LinkFormat wanted) {
   if (wanted == automatic) return shortest_side_format(extremes);
   require(wanted == reals18 || shortest_side_format(extremes) == reals12,
-          "12 reals cannot hold these gauge links: they are ",
-          std::max(extremes.unitarity_error, extremes.determinant_error),
+          "12 reals cannot hold these gauge links: they are ", extremes.su3_error(),
           " away from SU(3); reunitarise them, or use 18 reals or the automatic format");
   return wanted;
 }
@@ -138,14 +137,14 @@ class ForcePlan {
       start_from(group, scale, &group == &groups.front() ? Output::replace : Output::add);
     }
     add_long_link_derivative(bar_, long_bar_, w_);
-    const MatrixHalo fat_bar(fat_bar_);
+    const MatrixHalo fat_bar(fat_bar_, 1, Fetch::next_loop);
     add_level_derivative(fat_bar, w, reals18, second_level);
     if (extremes.zero_links == ZeroLinks::some) {
       mend_lepage_term(bar_, w, fat_bar_, second_level.lepage);
     }
     const std::int64_t filtered =
         reverse_projection(v_, bar_, options_.filter, {w, fat_bar, second_level.lepage});
-    add_level_derivative(MatrixHalo(v_), u, format, hisq_first_level);
+    add_level_derivative(MatrixHalo(v_, 1, Fetch::next_loop), u, format, hisq_first_level);
 
     const double norm = scale * force_norm(links, bar_);
     require(std::isfinite(step * norm), "the force is not finite: its vectors or the step are too ",

@@ -1,5 +1,5 @@
 #include <chrono>
-#include <plaqos/comm/detail/exchange.hpp>
+#include <plaqos/comm/detail/face_halo.hpp>
 #include <plaqos/comm/machine.hpp>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/precision.hpp>
@@ -19,7 +19,7 @@ constexpr double round_seconds = 0.02;
 template <class Step>
 Timing time_steps(const LatticeState& all, const Lattice& lattice, const Step& step) {
   const FermionField start = random_field(lattice, 1, {.precision = tuning().storage});
-  const FermionField field = start;
+  const FermionField field(lattice, start.shape());
   const auto time_rounds = [&](int count, int calls) {
     std::vector<double> seconds, norms;
     for (int round = 0; round < count; ++round) {
@@ -81,24 +81,6 @@ double time_kernels(const ImprovedStaggered& like, const Lattice& box) {
   return time_hops(all, *dirac).seconds;
 }
 
-/// Those that pass through MPI.
-std::vector<Message> hop_messages(const Lattice& lattice) {
-  const LatticeState& state = lattice.state();
-  std::vector<Message> messages;
-  std::size_t offset = 0;
-  for (int mu = 0; mu < 4; ++mu) {
-    const bool is_staged = state.geometry.has_halo[mu] && state.transport == Transport::staged;
-    if (lattice.grid()[mu] == 1 && !is_staged) continue;
-    const std::size_t layer = (lattice.local_volume() / lattice.local_extents()[mu] + 1) / 2;
-    const std::size_t bytes = long_link_reach * layer * vector_bytes(tuning().storage);
-    for (const int step : {1, -1}) {
-      messages.push_back({offset, bytes, state.neighbour(mu, step), state.neighbour(mu, -step)});
-      offset += bytes;
-    }
-  }
-  return messages;
-}
-
 }  // namespace
 }  // namespace detail
 
@@ -119,12 +101,16 @@ HopTimes time_hop(const ImprovedStaggered& dirac) {
     times.kernels = all.geometry.any_halo()
                         ? share * time_kernels(dirac, own_box(lattice, all.geometry.has_halo))
                         : times.plain;
-    if (const std::vector<Message> messages = hop_messages(lattice); !messages.empty()) {
-      const Timing alone = time_messages(all, messages, rounds);
-      times.halo_bytes = static_cast<double>(messages.back().offset + messages.back().bytes);
-      times.messages = alone.seconds;
-      times.is_intact &= alone.is_intact;
+    if (!all.geometry.any_halo()) return times;
+    std::vector<Message> messages = all.workspace<GhostZone>(long_link_reach).messages();
+    for (Message& message : messages) {
+      message.offset *= vector_bytes(times.precision);
+      message.bytes *= vector_bytes(times.precision);
+      times.halo_bytes += static_cast<double>(message.bytes);
     }
+    const Timing alone = time_messages(all, messages, rounds);
+    times.messages = alone.seconds;
+    times.is_intact &= alone.is_intact;
     return times;
   });
 }

@@ -1,7 +1,6 @@
 #include <cmath>
 #include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/require.hpp>
-#include <plaqos/fields/detail/add_links.hpp>
 #include <plaqos/operators/staggered/detail/smearing_steps.hpp>
 #include <plaqos/operators/staggered/smearing.hpp>
 
@@ -35,7 +34,7 @@ ImprovedLinks compact(const ImprovedLinks& links) { return links; }
 }  // namespace
 
 LinkFormat detail::shortest_side_format(const MatrixExtremes& extremes) {
-  const double error = std::max(extremes.unitarity_error, extremes.determinant_error);
+  const double error = extremes.su3_error();
   return error <= 1e-13 ? LinkFormat::reals12 : LinkFormat::reals18;
 }
 

@@ -68,10 +68,10 @@ void staged_hop(State& state, int size, int sources) {
              float32, sources);
   Hop copied(Action::hisq, hypercube(size, {.force_halo = t_only}), float32, sources);
   const Lattice& lattice = staged.dirac.lattice();
+  const auto nothing = [](const auto&, const auto&) {};
   const auto exchange = [&] {
-    const detail::FaceHalo halo(lattice.state().workspace<detail::GhostZone>(3),
-                                sources * detail::vector_bytes(float32),
-                                [](const Queue& /*queue*/, std::byte* /*outgoing*/) {});
+    lattice.state().workspace<detail::GhostZone>(3).run(
+        {sources, detail::vector_bytes(float32), nothing, nothing});
   };
 
   const double whole = measure(state, lattice, staged.work, [&] { staged.run(); });
@@ -115,8 +115,7 @@ void hisq_operator(State& state, int size) {
           [&] { const Hisq dirac(gauge, {.mass = 0.01}); });
 }
 
-void cg_iteration(State& state, SolvePrecision precision, int size, int sources) {
-  const Lattice lattice = hypercube(size);
+void cg_iteration(State& state, SolvePrecision precision, const Lattice& lattice, int sources) {
   const Hisq dirac(random_gauge(lattice, seed, 10), {.mass = 0.001});
   const FermionField source =
       random_field(lattice, seed, {.sources = sources, .sites = Sites::even});
@@ -159,8 +158,12 @@ const bool registered = [] {
       for (const int sources : {1, 3, 12})
         add_hop("hisq_hop", Action::hisq, precision, size, sources);
       add_hop("hisq_hop_13_reals", Action::hisq, precision, size, 1, LinkFormat::reals13);
-      add_hop("hisq_hop_halo", Action::hisq, precision, size, 1, LinkFormat::automatic,
-              {.force_halo = all_directions});
+      for (const int sources : {1, 12}) {
+        add_hop("hisq_hop_halo", Action::hisq, precision, size, sources, LinkFormat::automatic,
+                {.force_halo = all_directions});
+        add_hop("hisq_hop_halo_yzt", Action::hisq, precision, size, sources, LinkFormat::automatic,
+                {.force_halo = all_but_x});
+      }
       add_hop("staggered_hop", Action::one_link, precision, size, 1);
     }
     for (const int sources : {1, 12}) {
@@ -172,7 +175,10 @@ const bool registered = [] {
     for (const SolvePrecision precision : all_solve_precisions) {
       for (const int sources : {1, 12}) {
         add("hisq_cg_iteration", name_of(precision), size, sources,
-            [=](State& state) { cg_iteration(state, precision, size, sources); });
+            [=](State& state) { cg_iteration(state, precision, hypercube(size), sources); });
+        add("hisq_cg_iteration_halo", name_of(precision), size, sources, [=](State& state) {
+          cg_iteration(state, precision, hypercube(size, {.force_halo = all_directions}), sources);
+        });
         for (const double mass : {0.01, 0.002}) {
           add(detail::text("hisq_solution_", mass), name_of(precision), size, sources,
               [=](State& state) { solution(state, mass, precision, size, sources); });

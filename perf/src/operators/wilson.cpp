@@ -110,7 +110,12 @@ void add_hops(Precision precision, int size) {
             1);
   }
   add_hop("doublet_hop", with(twisted, &WilsonOptions::epsilon, 0.005), precision, size, 1);
-  add_hop("twisted_clover_hop_halo", twisted, precision, size, 1, {.force_halo = all_directions});
+  for (const int sources : {1, 12}) {
+    add_hop("twisted_clover_hop_halo", twisted, precision, size, sources,
+            {.force_halo = all_directions});
+    add_hop("twisted_clover_hop_halo_yzt", twisted, precision, size, sources,
+            {.force_halo = all_but_x});
+  }
 }
 
 void add_other_shapes(Precision precision) {

@@ -1,5 +1,6 @@
 // Whole solves near the chiral limit, by multigrid and by the best Krylov method there.
 
+#include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/require.hpp>
 
 #include "solver_timing.hpp"
@@ -9,11 +10,22 @@ namespace {
 
 constexpr double lightest = 0.001;
 
+/// How often many ranks would wait for each other, for the scaling model.
+void count_waits(State& state, const DiracOperator& dirac, const FermionField& source) {
+  auto launches = launch_counts([&] { (void)solve(dirac, source); });
+  state.counters["fine_halos"] = launches["plaqos::pack_wilson_faces"] / 2.0;  // x, and the rest
+  state.counters["coarse_halos"] = launches["plaqos::pack_coarse_faces"];
+  // These are not packed by a kernel of their own. A few site terms count among them.
+  state.counters["coarsest_halos"] =
+      launches["plaqos::coarse_hop"] - launches["plaqos::pack_coarse_faces"];
+  state.counters["global_sums"] =
+      launches["plaqos::basis_overlaps"] + launches["plaqos::gcr_sums"] + launches["plaqos::dot"];
+}
+
 /// Gaussian sources, to a true residual of 1e-10. Without `multigrid`, by mixed-precision CG.
-void whole_solve(State& state, int size, double mu, int sources,
+void whole_solve(State& state, const Lattice& lattice, double mu, int sources,
                  const std::optional<MultigridOptions>& multigrid) {
-  const GaugeField gauge = quenched_gauge(hypercube(size));
-  const Lattice& lattice = gauge.lattice();
+  const GaugeField gauge = quenched_gauge(lattice);
   SolveReport outcome;
   const double bytes = peak_device_bytes([&] {
     DiracOperator dirac = Wilson(gauge, {.kappa = 0.1352, .csw = 1.769, .mu = mu});
@@ -27,6 +39,7 @@ void whole_solve(State& state, int size, double mu, int sources,
                 {.max_iterations = 1, .solver = solver});  // makes the rounded copies
     for ([[maybe_unused]] auto pass : state)
       outcome = solve(dirac, source, {.solver = solver}).report;
+    if (lattice.state().geometry.any_halo()) count_waits(state, dirac, source);
   });
   detail::require(outcome.converged, "wrong result: the solve does not converge");
   state.counters["mu"] = mu;
@@ -56,9 +69,10 @@ void set_up(State& state, int size, std::optional<double> step) {
 }
 
 void add_solve(const char* solver, int size, double mu, int sources,
-               const std::optional<MultigridOptions>& multigrid) {
+               const std::optional<MultigridOptions>& multigrid,
+               const LatticeOptions& options = {}) {
   add(detail::text("twisted_clover_solve/", solver, '/', size, '/', mu),
-      [=](State& state) { whole_solve(state, size, mu, sources, multigrid); });
+      [=](State& state) { whole_solve(state, hypercube(size, options), mu, sources, multigrid); });
 }
 
 const bool registered = [] {
@@ -68,6 +82,8 @@ const bool registered = [] {
   }
   add_solve("multigrid", 32, 0.0003, 1, MultigridOptions{});
   for (const int size : {4, 32}) {
+    add_solve("multigrid-halo", size, lightest, 1, MultigridOptions{},
+              {.force_halo = all_directions});
     add(detail::text("twisted_clover_setup/multigrid/", size, '/', lightest),
         [=](State& state) { set_up(state, size, {}); });
     add(detail::text("twisted_clover_setup/refresh/", size, '/', lightest),

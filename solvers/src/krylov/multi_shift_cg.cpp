@@ -48,14 +48,17 @@ class Recurrence {
     shift_steps(alpha, (change > 0 ? change : next) / sums.r_r);
   }
 
-  /// Makes it iteration number `done` of the systems that take it.
-  void take_step(const ShiftedFields& fields, int done, Progress next,
-                 std::span<ShiftedOutcome> outcomes) {
+  double alpha() const { return alpha_; }
+
+  /// Makes it iteration number `done` of the systems that take it, and returns their steps.
+  std::vector<ShiftedStep> commit_step(int done, Progress next,
+                                       std::span<ShiftedOutcome> outcomes) {
     for (const ShiftedStep& step : steps_) outcomes[step.system] = {done, step.zeta * residual_};
     const std::size_t kept = next == Progress::stop ? 0 : systems_to_keep(done);
     for (std::size_t k = 0; k < kept; ++k) put_off_update(steps_[k]);
-    take_steps(fields, alpha_, steps_);
+    std::vector<ShiftedStep> taken = steps_;
     steps_.resize(kept);
+    return taken;
   }
 
  private:
@@ -115,6 +118,7 @@ class MultiShiftCg {
         goal_(goal),
         count_(static_cast<int>(shifts.size())),
         r_("multi-shift residual", c, arithmetic_precision(goal.precision)),
+        next_r_("multi-shift next residual", c, r_.span.precision),
         p_("multi-shift directions", y, r_.span.precision),
         ap_("multi-shift product", c, r_.span.precision),
         image_(a, r_.span),
@@ -145,24 +149,39 @@ class MultiShiftCg {
         ShiftedFields fields{y_.slice(s * count_, count_),
                              p_.span.slice(s * count_, count_),
                              r_.span.slice(s, 1),
+                             next_r_.span.slice(s, 1),
                              out_.slice(s, 1),
                              {}};
         if (turns_rough) fields.rough_p = rough_p_->span.slice(s, 1);
-        sources_[s].take_step(fields, done, next, std::span(outcomes).subspan(s * count_));
+        update(fields, sources_[s].alpha(),
+               sources_[s].commit_step(done, next, std::span(outcomes).subspan(s * count_)));
       }
+      std::swap(r_, next_r_);
       if (!turns_rough) continue;
       in_ = rough_p_->span;
       out_ = rough_ap_->span;
     }
+    if (heavier_updates_) heavier_updates_();
     return outcomes;
   }
 
  private:
   bool is_rough() const { return in_.precision == Precision::fixed16; }
 
+  /// The next product needs only the lightest system, so the others wait, and fill the time of the
+  /// next sum. With several sources that time is not worth reading the residuals again.
+  void update(const ShiftedFields& fields, double alpha, std::vector<ShiftedStep> steps) {
+    if (sources_.size() > 1 || steps.size() < 2) return take_steps(fields, alpha, steps);
+    take_steps(fields, alpha, std::span(steps).first(1));
+    heavier_updates_ = [fields, all = std::move(steps)] {
+      take_steps(fields, {}, std::span(all).subspan(1));
+    };
+  }
+
   /// Returns the worst residual that they will leave.
   double find_steps() {
-    const std::vector<StepSums> sums = step_sums(image_.make(r_.span, in_, out_));
+    const std::vector<StepSums> sums =
+        step_sums(image_.make(r_.span, in_, out_), std::exchange(heavier_updates_, {}));
     double worst = 0;
     for (std::size_t s = 0; s < sums.size(); ++s) {
       if (!sources_[s].is_active()) continue;
@@ -175,12 +194,14 @@ class MultiShiftCg {
   const FieldSpan y_;
   const ShiftedGoal& goal_;
   const int count_;  ///< of shifts
-  const FieldStorage r_, p_, ap_;
+  FieldStorage r_, next_r_;
+  const FieldStorage p_, ap_;
   const DirectionImage image_;
   std::optional<FieldStorage> rough_p_, rough_ap_;
   FieldSpan in_,
       out_;  ///< of the operator: the directions of the lightest systems, and their image
   std::vector<Recurrence> sources_;
+  std::function<void()> heavier_updates_;
 };
 
 }  // namespace

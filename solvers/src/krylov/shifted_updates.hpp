@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-// The updates of an iteration of multi-shift CG, in one pass over memory.
+// The updates of an iteration of multi-shift CG.
 
 namespace plaqos::detail {
 
@@ -18,13 +18,15 @@ struct ShiftedStep {
 
 /// Those of one source.
 struct ShiftedFields {
-  FieldSpan y;     ///< double precision
-  FieldSpan p, r;  ///< both double or both single precision
+  FieldSpan y;             ///< double precision
+  FieldSpan p, r, next_r;  ///< all double or all single precision
   FieldSpan ap;
   std::optional<FieldSpan> rough_p;  ///< gets the new p of the first step, in 16 bits
 };
 
-/// r -= alpha ap, together with every step.
-void take_steps(const ShiftedFields& fields, double alpha, std::span<const ShiftedStep> steps);
+/// With `alpha`, next_r = r - alpha ap is made together with the steps. Without, it is there
+/// already.
+void take_steps(const ShiftedFields& fields, std::optional<double> alpha,
+                std::span<const ShiftedStep> steps);
 
 }  // namespace plaqos::detail

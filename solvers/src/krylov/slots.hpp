@@ -124,8 +124,7 @@ class Slots {
     send();
     for (int done = 0;;) {
       int reported = done;
-      const int burst = lattice_.comm.size() > 1 ? 1 : std::min(longest_burst, most - done);
-      int end = done + burst_length(burst);
+      int end = done + burst_length(std::min(longest_burst, most - done));
       if (end - done > replayed_iterations) end -= end % replayed_iterations;
       while (done < end) done += start(queue, done, end - done);
       const int last = fetch();

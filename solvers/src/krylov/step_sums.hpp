@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <plaqos/operators/detail/linear_operator.hpp>
 #include <vector>
 
@@ -35,7 +36,8 @@ class DirectionImage {
   Buffer sums_;
 };
 
-/// Over all ranks.
-std::vector<StepSums> step_sums(const StepFields& fields);
+/// Over all ranks. What `meanwhile` queues runs while the host waits for them.
+std::vector<StepSums> step_sums(const StepFields& fields,
+                                const std::function<void()>& meanwhile = {});
 
 }  // namespace plaqos::detail

@@ -79,11 +79,12 @@ void apply_coarsest_polynomial(const CoarseOperator& op, const Coefficients& roo
   for (std::size_t k = 1; k < roots.size(); ++k) {
     const std::complex<double> step = 1.0 / roots[k];
     const FieldSpan old = solution(k - 1);
+    const InChain start = k == 1 ? InChain::first : InChain::later;
     if (op.shape().parts == 2) {
-      op.hop(hopped, 1, old, 0, hopped);
-      op.hop(solution(k), step, hopped, {1.0 - step, old}, {step, c});
+      op.hop(hopped, 1, old, {0, hopped}, {0, hopped}, start);
+      op.hop(solution(k), step, hopped, {1.0 - step, old}, {step, c}, InChain::later);
     } else {
-      op.hop(solution(k), -step, old, {1.0 - step, old}, {step, c});
+      op.hop(solution(k), -step, old, {1.0 - step, old}, {step, c}, start);
     }
   }
 }

@@ -174,6 +174,8 @@ TEST(Toolkit, AKernelWritesTheFieldOfItsHaloOnlyWithAPromise) {
   shift_in_place(field, Sites::odd, Fetch::once);
   EXPECT_EQ(field.export_sites(), expected);
   EXPECT_EQ(copy.export_sites(), numbers);
+  shift_in_place(copy, Sites::odd, Fetch::next_loop);
+  EXPECT_EQ(copy.export_sites(), expected);
 }
 
 void expect_sums(const Lattice& lattice) {

@@ -23,7 +23,8 @@ enum class Transport {
 };
 
 struct LatticeOptions {
-  /// Ranks in each direction. If absent, the grid with the least surface.
+  /// Ranks in each direction, which fill it in their own order with x fastest. If absent, the grid
+  /// and the order with the least surface between nodes, and then inside them.
   std::optional<Coordinates> grid{};
   /// Directions that take the halo path even with one rank, for tests and timing.
   std::array<bool, 4> force_halo{};

@@ -19,7 +19,8 @@ struct Depth {
 /// When a halo gets other ranks' sites.
 enum class Fetch {
   each_loop,  ///< before each loop or sum that captures it, so that it follows its field
-  once        ///< when it is made: you promise to read no value that is written after that
+  once,       ///< when it is made: you promise to read no value that is written after that
+  next_loop   ///< the same, but during the next loop or sum over its field's lattice
 };
 
 }  // namespace plaqos

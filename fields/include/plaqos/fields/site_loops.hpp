@@ -1,6 +1,5 @@
 #pragma once
 
-#include <plaqos/core/detail/launch.hpp>
 #include <plaqos/fields/detail/site_threads.hpp>
 
 // Loops over the lattice. They are collective, and queued on the lattice's instance. On a GPU,
@@ -14,9 +13,13 @@ template <Split S, class Kernel>
 struct EachSite {
   Geometry geometry;
   Kernel kernel;
+  Rows rows;
   SlabOrder order = loop_order(geometry);
 
-  PLAQOS_INLINE void operator()(int place) const { kernel(Site(geometry, order(place), S)); }
+  PLAQOS_INLINE void operator()(int place) const {
+    const Site x(geometry, order(place), S);
+    if (S == Split::no || rows.hold(x.local())) kernel(x);
+  }
 };
 
 template <Split S, class Kernel>
@@ -36,10 +39,11 @@ struct EachSiteOfParity {
 template <unsigned Blocks = 1, Versions V = Versions::by_grid, std::invocable<Site> Kernel>
 void for_each_site(const Lattice& lattice, const char* label, const Kernel& kernel) {
   const detail::Geometry& geometry = lattice.state().geometry;
-  detail::start_kernel<V>(lattice, label, kernel, [&]<detail::Split S>() {
-    detail::launch<128, Blocks>(lattice.queue(), label, geometry.volume,
-                                detail::EachSite<S, Kernel>{geometry, kernel});
-  });
+  detail::start_kernel_by_rows<V>(
+      lattice, label, kernel, [&]<detail::Split S>(const detail::Rows& rows) {
+        detail::launch<128, Blocks>(lattice.queue(), label, geometry.volume,
+                                    detail::EachSite<S, Kernel>{geometry, kernel, rows});
+      });
 }
 
 /// The same on the sites of one parity. `Sites::all` runs the even ones, and then the odd ones.
@@ -61,11 +65,12 @@ template <int Parts, unsigned Blocks = 1, Versions V = Versions::by_grid,
 requires(Parts >= 1 && Parts < 32)  // so that threads are counted in 32 bits
     void for_each_part(const Lattice& lattice, const char* label, const Kernel& kernel) {
   const detail::Geometry& geometry = lattice.state().geometry;
-  detail::start_kernel<V>(lattice, label, kernel, [&]<detail::Split S>() {
-    using Threads = detail::EachPart<Parts, S, Kernel>;
-    detail::launch<128, Blocks>(lattice.queue(), label, Threads::threads(geometry),
-                                Threads{geometry, kernel});
-  });
+  detail::start_kernel_by_rows<V>(
+      lattice, label, kernel, [&]<detail::Split S>(const detail::Rows& rows) {
+        using Threads = detail::EachPart<Parts, S, Kernel>;
+        detail::launch<128, Blocks>(lattice.queue(), label, Threads::threads(geometry),
+                                    Threads{geometry, kernel, rows});
+      });
 }
 
 /// Runs `kernel(x, mu)` on every link.

@@ -15,11 +15,14 @@ template <class Stored>
 struct CoarseSites {
   LevelNumbers out, in, y, z;
   Single a, y_factor, z_factor;
-  Single* ghosts;
+  Single* ghosts;         ///< [site][source][number]
+  const int* slots;       ///< null for all
   const int* neighbours;  ///< null if the matrices act on the site itself
   const Stored* matrices;
   const float* scales;
   int per_site, first, count;
+  Single* outgoing;  ///< like `ghosts`; null unless the result is packed
+  std::array<int, 4> face_sites;
   int slices = 1;
 
   /// One matrix, and the sources that it multiplies.
@@ -30,6 +33,9 @@ struct CoarseSites {
     std::size_t stride;
   };
 
+  PLAQOS_INLINE int slot_of(const Team& team) const {
+    return slots != nullptr ? slots[team.league_rank()] : team.league_rank();
+  }
   PLAQOS_INLINE int numbers() const { return in.site_numbers; }
   PLAQOS_INLINE int quads() const { return numbers() / 4; }
   PLAQOS_INLINE int length() const { return in.sources * numbers(); }
@@ -49,8 +55,17 @@ struct CoarseSites {
     Single sum{};
     if (norm2(y_factor) != 0) sum = y_factor * y.of(source)[i];
     if (norm2(z_factor) != 0) sum = multiply_add(z_factor, z.of(source)[i], sum);
-    out.of(source)[i] =
-        multiply_add(a, sum_of_slices(partial, slices, length(), source * numbers() + number), sum);
+    const int place = source * numbers() + number;
+    sum = multiply_add(a, sum_of_slices(partial, slices, length(), place), sum);
+    out.of(source)[i] = sum;
+    if (outgoing == nullptr) return;
+    // A site that has a ghost ahead is the ghost behind of that rank, and the reverse.
+    PLAQOS_UNROLL
+    for (int hop = 0; hop < 8; ++hop) {
+      const int from = neighbours[8 * slot + hop];
+      const int ghost = ~from + (is_forward(hop) ? 1 : -1) * face_sites[direction_of(hop)];
+      if (from < 0) outgoing[ghost * length() + place] = sum;
+    }
   }
 };
 
@@ -61,7 +76,7 @@ struct MatricesTimesVector {
   CoarseSites<Stored> sites;
 
   PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
-    const int slot = team.league_rank(), cuts = sites.slices / sites.count;
+    const int slot = sites.slot_of(team), cuts = sites.slices / sites.count;
     auto* const partial = static_cast<Single*>(scratch);
     for_each_item(team, sites.slices * sites.quads(), [&](int item) {
       const int slice = item / sites.quads(), quad = item % sites.quads();
@@ -100,7 +115,7 @@ struct MatricesTimesBlock {
   int tiles;
 
   PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
-    const int slot = team.league_rank(), numbers = sites.numbers();
+    const int slot = sites.slot_of(team), numbers = sites.numbers();
     auto* const partial = static_cast<Single*>(scratch);
     for_each_warp_task(team, sites.slices * tiles, [&](int task, int lane) {
       const int slice = task / tiles, tile = task % tiles;
@@ -156,23 +171,14 @@ struct PackCoarseFaces {
   }
 };
 
-/// The ghosts are [site][source][number].
-FaceHalo exchange_faces(const GhostZone& zone, const FieldSpan& in) {
-  const int numbers = in.sources * in.site_numbers;
-  return {zone, numbers * static_cast<int>(sizeof(Single)),
-          [&](const Queue& queue, std::byte* outgoing) {
-            launch(queue, "plaqos::pack_coarse_faces", zone.layout().sites() * numbers,
-                   PackCoarseFaces{reinterpret_cast<Single*>(outgoing), in,
-                                   zone.sent_sites(parity_of(in.sites))});
-          }};
-}
-
 template <class Stored>
-void launch_coarse_hop(const LevelShape& shape, CoarseSites<Stored> sites) {
+void launch_coarse_hop(const LevelShape& shape, const Queue& queue, const Piece& piece,
+                       CoarseSites<Stored> sites) {
+  const int teams = piece.runs != nullptr ? piece.run_count : shape.slots;
   const auto start = [&](int threads, const auto& kernel) {
-    launch_teams<most_threads>(
-        shape.lattice->queue, "plaqos::coarse_hop",
-        {shape.slots, threads, sizeof(Single) * sites.slices * sites.length()}, kernel);
+    launch_teams<most_threads>(queue, "plaqos::coarse_hop",
+                               {teams, threads, sizeof(Single) * sites.slices * sites.length()},
+                               kernel);
   };
   if (sites.in.sources == 1) {
     constexpr int sites_to_fill_gpu = 1024;
@@ -199,22 +205,37 @@ void coarse_hop(const CoarseLinks& links, const CoarseHopCall& call) {
   const LevelShape& shape = links.shape;
   const CoarseMatrices& matrices = call.matrices;
   const bool hops = matrices.per_site > 1;
-  std::optional<FaceHalo> halo;
-  if (hops && shape.geometry.any_halo()) halo = exchange_faces(links.stencil.zone(), call.in);
-
   const int part = parity_of(call.out.sites);
   const std::size_t first = std::size_t{1} * part * shape.slots * matrices.per_site;
   const std::size_t first_quad = first * shape.site_numbers() * shape.site_numbers() / 4;
-  const auto run = [&]<class Stored>(const Stored* numbers, const float* scales) {
-    launch_coarse_hop<Stored>(
-        shape, {call.out, call.in, call.y.field, call.z.field, cast<float>(call.a),
-                cast<float>(call.y.factor), cast<float>(call.z.factor),
-                halo ? reinterpret_cast<Single*>(halo->ghosts()) : nullptr,
-                hops ? links.stencil.neighbours(part) : nullptr, numbers + first_quad, scales,
-                matrices.per_site, call.first, call.count});
+  const GhostZone& zone = links.stencil.zone();
+  const auto compute = [&](const Queue& queue, const Piece& piece) {
+    const bool packs = piece.ghosts != nullptr && call.place != InChain::alone;
+    std::byte* const outgoing = packs ? outgoing_buffer(*shape.lattice) : nullptr;
+    const auto run = [&]<class Stored>(const Stored* numbers, const float* scales) {
+      launch_coarse_hop<Stored>(
+          shape, queue, piece,
+          {call.out, call.in, call.y.field, call.z.field, cast<float>(call.a),
+           cast<float>(call.y.factor), cast<float>(call.z.factor),
+           reinterpret_cast<Single*>(piece.ghosts), piece.runs,
+           hops ? links.stencil.neighbours(part) : nullptr, numbers + first_quad, scales,
+           matrices.per_site, call.first, call.count, reinterpret_cast<Single*>(outgoing),
+           zone.layout().layer_sites});
+    };
+    if (matrices.scales.bytes() == 0) return run(matrices.numbers.data<const Quad>(), nullptr);
+    run(matrices.numbers.data<const Word>(), matrices.scales.data<float>() + first);
   };
-  if (matrices.scales.bytes() == 0) return run(matrices.numbers.data<const Quad>(), nullptr);
-  run(matrices.numbers.data<const Word>(), matrices.scales.data<float>() + first);
+  if (!hops) return compute(shape.lattice->queue, {0, call.in.sources, {}});
+
+  const auto pack = [&](const Queue& queue, const Faces& faces) {
+    if (call.place == InChain::later) return;
+    const int numbers = call.in.sources * call.in.site_numbers;
+    launch(queue, "plaqos::pack_coarse_faces", faces.ghosts * numbers,
+           PackCoarseFaces{reinterpret_cast<Single*>(faces.outgoing) + faces.first_ghost * numbers,
+                           call.in, zone.sent_sites(parity_of(call.in.sites)) + faces.first_ghost});
+  };
+  zone.run(
+      {call.in.sources, call.in.site_numbers * static_cast<int>(sizeof(Single)), pack, compute});
 }
 
 }  // namespace plaqos::detail

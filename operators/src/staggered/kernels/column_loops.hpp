@@ -42,31 +42,13 @@ class ColumnOrder {
   Divisor run_, planes_, slices_, runs_;
 };
 
-template <Split S, class Kernel>
-struct EachPartByColumns {
-  Geometry geometry;
-  Kernel kernel;
-  Divisor parts;
-  ColumnOrder order;
-
-  PLAQOS_INLINE void operator()(unsigned thread) const {
-    unsigned tile = thread / tile_width;
-    const auto part = static_cast<int>(parts.divide(tile));
-    const auto place = static_cast<int>(tile * tile_width + thread % tile_width);
-    if (place < geometry.volume) kernel(Site(geometry, order(place), S), part);
-  }
-};
-
 /// As `for_each_part`, in that order, for at most twelve parts.
 template <unsigned Blocks, std::invocable<Site, int> Kernel>
 void for_each_part_by_columns(const Lattice& lattice, const char* label, int parts,
                               const Kernel& kernel) {
   const Geometry& geometry = lattice.state().geometry;
-  start_kernel<Versions::by_grid>(lattice, label, kernel, [&]<Split S>() {
-    launch<128, Blocks>(
-        lattice.queue(), label, static_cast<int>(padded(geometry.volume)) * parts,
-        EachPartByColumns<S, Kernel>{geometry, kernel, Divisor(parts), ColumnOrder(geometry)});
-  });
+  for_each_part_in_order<Blocks, Versions::by_grid>(lattice, label, ColumnOrder(geometry),
+                                                    geometry.volume, parts, kernel);
 }
 
 }  // namespace plaqos::detail

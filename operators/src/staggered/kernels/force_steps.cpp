@@ -172,8 +172,9 @@ struct AddForce {
 void add_long_link_derivative(const MatrixField& u_bar, const MatrixField& long_bar,
                               const MatrixField& u) {
   with_real(u_bar.precision(), [&]<class Real>() {
-    for_each_link(u_bar.lattice(), "plaqos::long_link_derivative",
-                  AddLongLinkDerivative<Real>{u_bar, MatrixHalo(long_bar, 2), MatrixHalo(u, 2)});
+    for_each_link(long_bar.lattice(), "plaqos::long_link_derivative",
+                  AddLongLinkDerivative<Real>{u_bar, MatrixHalo(long_bar, 2, Fetch::next_loop),
+                                              MatrixHalo(u, 2)});
   });
 }
 

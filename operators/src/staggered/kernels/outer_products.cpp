@@ -1,5 +1,5 @@
+#include <plaqos/fields/detail/site_threads.hpp>
 #include <plaqos/fields/field.hpp>
-#include <plaqos/fields/site_loops.hpp>
 #include <plaqos/operators/detail/stencil.hpp>
 
 #include "staggered/force_steps.hpp"
@@ -8,16 +8,16 @@ namespace plaqos::detail {
 namespace {
 
 /// The two parities travel together, as the two components of a ghost site.
-
 using Ghosts = GhostVectors<Precision::float64, 2>;
 
 struct PackBothParities {
   Ghosts outgoing;
   AnyVectors<double> vectors;
   std::array<const int*, 2> sent_sites;
-  int first_odd_record;
+  int first_odd_record, first_ghost;
 
-  PLAQOS_INLINE void operator()(int ghost_site) const {
+  PLAQOS_INLINE void operator()(int thread) const {
+    const int ghost_site = first_ghost + thread;
     PLAQOS_UNROLL
     for (int parity = 0; parity < 2; ++parity) {
       const int site = sent_sites[parity][ghost_site];
@@ -79,38 +79,41 @@ struct SumOuterProducts {
   }
 };
 
-std::optional<FaceHalo> exchange_ghosts(const FieldSpan& vectors) {
-  const LatticeState& lattice = *vectors.lattice;
-  if (!lattice.geometry.any_halo()) return {};
-  const GhostZone& zone = lattice.workspace<GhostZone>(3);
-  return exchange_vectors<Precision::float64, 2>(
-      zone, vectors.sources, [&](const Queue& queue, const Ghosts& outgoing) {
-        launch(queue, "plaqos::pack_force_vectors", zone.layout().sites(),
-               PackBothParities{
-                   outgoing, vectors, {zone.sent_sites(0), zone.sent_sites(1)}, vectors.slots});
-      });
-}
-
 }  // namespace
 
 void sum_outer_products(std::span<const OuterProductSum> sums, Output output,
                         const FieldSpan& vectors, const BoundaryPhases& boundary) {
-  const std::optional<FaceHalo> halo = exchange_ghosts(vectors);
-  const Ghosts ghosts = halo ? ghosts_of<Precision::float64, 2>(*halo, vectors.sources) : Ghosts{};
+  const Geometry& geometry = vectors.lattice->geometry;
+  const GhostZone& zone = vectors.lattice->workspace<GhostZone>(3);
   std::array<Complex<double>, 4> phases{};
   for (int mu = 0; mu < 4; ++mu) phases[mu] = cast<double>(boundary[mu]);
-  for (const OuterProductSum& sum : sums) {
-    const auto run = [&]<class Real, int Reach>() {
-      for_each_link<3, Versions::one>(
-          sum.bar.lattice(), "plaqos::outer_products",
-          SumOuterProducts<Real, Reach>{sum.bar, output, vectors, ghosts, vectors.sources,
-                                        sum.weights, phases});
-    };
-    with_real(sum.bar.precision(), [&]<class Real>() {
-      if (sum.reach == 1) return run.template operator()<Real, 1>();
-      run.template operator()<Real, 3>();
-    });
-  }
+
+  const auto pack = [&](const Queue& queue, const Faces& faces) {
+    launch(queue, "plaqos::pack_force_vectors", faces.ghosts,
+           PackBothParities{{faces.outgoing, vectors.sources, zone.layout()},
+                            vectors,
+                            {zone.sent_sites(0), zone.sent_sites(1)},
+                            vectors.slots,
+                            faces.first_ghost});
+  };
+  const auto compute = [&](const Queue& queue, const Piece& piece) {
+    const Ghosts ghosts{piece.ghosts, vectors.sources, zone.layout()};
+    for (const OuterProductSum& sum : sums) {
+      const auto run = [&]<class Real, int Reach>() {
+        using Links = EachPart<4, Split::maybe, SumOuterProducts<Real, Reach>>;
+        launch<128, 3>(
+            queue, "plaqos::outer_products", Links::threads(geometry),
+            Links{geometry,
+                  {sum.bar, output, vectors, ghosts, vectors.sources, sum.weights, phases},
+                  piece.rows});
+      };
+      with_real(sum.bar.precision(), [&]<class Real>() {
+        if (sum.reach == 1) return run.template operator()<Real, 1>();
+        run.template operator()<Real, 3>();
+      });
+    }
+  };
+  zone.run({vectors.sources, 2 * vector_bytes(Precision::float64), pack, compute});
 }
 
 }  // namespace plaqos::detail

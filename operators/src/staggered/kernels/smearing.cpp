@@ -123,7 +123,7 @@ StapleLayers NestedStaples::nest(const StapleRoom& room) const {
     for_each_part_by_columns<3>(lattice, "plaqos::inner_staples", room.t.count(),
                                 InnerStaples<Real, Links>{room.t, middle, sides, first_mu});
   });
-  const MatrixHalo t_around(room.t);
+  const MatrixHalo t_around(room.t, 1, Fetch::next_loop);
   with_link_reader(sides, format, [&]<class Real, class Links>() {
     const auto rounded = [](double weight) { return static_cast<Real>(weight); };
     for_each_part_by_columns<3>(
@@ -132,14 +132,14 @@ StapleLayers NestedStaples::nest(const StapleRoom& room) const {
                                    rounded(weights.three_staple), rounded(weights.five_staple),
                                    rounded(weights.seven_staple), rounded(weights.lepage)});
   });
-  return {t_around, MatrixHalo(room.b)};
+  return {t_around, MatrixHalo(room.b, 1, Fetch::next_loop)};
 }
 
 void NestedStaples::close(const MatrixField& fat, Output output, const StapleLayers& layers) const {
   with_link_reader(sides, format, [&]<class Real, class Links>() {
     const auto c1 = static_cast<Real>(weights.one_link - 6 * weights.lepage);
     for_each_part_by_columns<3>(
-        fat.lattice(), "plaqos::outer_staples", layers.b.field.count() / 3,
+        layers.b.field.lattice(), "plaqos::outer_staples", layers.b.field.count() / 3,
         OuterStaples<Real, Links>{fat, middle.field, layers.b, sides, first_mu, c1, output});
   });
 }
@@ -155,7 +155,8 @@ void fatten(const MatrixField& fat, const MatrixHalo& u, const PathWeights& weig
 void lengthen(const MatrixField& long_links, const MatrixField& u, double weight) {
   with_real(u.precision(), [&]<class Real>() {
     for_each_link(u.lattice(), "plaqos::lengthen_links",
-                  JoinThreeLinks<Real>{long_links, MatrixHalo(u, 2), static_cast<Real>(weight)});
+                  JoinThreeLinks<Real>{long_links, MatrixHalo(u, 2, Fetch::next_loop),
+                                       static_cast<Real>(weight)});
   });
 }
 

@@ -20,10 +20,12 @@ PLAQOS_INLINE Real projector_sign(int hop, Real forward_sign) {
 
 inline int forward_sign_for(Dagger dagger) { return dagger == Dagger::yes ? 1 : -1; }
 
-/// A WilsonHopCall on links of N reals, for the terms from local sites or those from ghosts. A
-/// thread applies each link and each clover block to `Batch` columns. The kernel for all terms also
-/// leaves CG's sums, whose code would slow the others by 7%.
-template <Precision P, int N, int Batch, Terms T>
+/// Whether a kernel leaves CG's sums, whose code would slow the others by 7%.
+enum class Summing { no, yes };
+
+/// A WilsonHopCall on links of N reals. A thread applies each link and each clover block to `Batch`
+/// columns.
+template <Precision P, int N, int Batch, Neighbours Where, Summing Sum = Summing::no>
 struct WilsonHop {
   using Real = RealOf<P>;
   using Sums = Columns<Real, Batch>;
@@ -41,13 +43,13 @@ struct WilsonHop {
   WarpSumAccess<P, 4> step_sums;
 
   PLAQOS_INLINE void operator()(int thread) const {
-    const auto [site, group, place] = order.task<T>(thread);
+    const auto [site, group, place] = order.task(thread);
     if (site < 0) return;
     // A last group that is short repeats a column of the one before it, but does not store it.
     const int first = Batch == 1 ? group : std::min(group * Batch, columns - Batch);
 
     Sums sums = hops(site, first);
-    if (T != Terms::ghost && b != 0) {
+    if (b != 0) {
       if (fused == Fused::term_on_added) term.add_product(site, b, y, first, sums);
       if (fused == Fused::inverse_on_sum) y.add_to(sums, b, first, site);
     }
@@ -58,7 +60,7 @@ struct WilsonHop {
     for (int s = 0; s < Batch; ++s) {
       if (first + s >= group * Batch) out.store(first + s, site, sums[s]);
     }
-    if constexpr (T == Terms::all) {
+    if constexpr (Sum == Summing::yes) {
       const auto result = [&](int s, int spin) { return sums[s][spin / 2].spins[spin % 2]; };
       step_sums.template add<Batch>(first, site, place, result);
     }
@@ -69,21 +71,11 @@ struct WilsonHop {
     std::array<HopSpinor<Real>, Batch> sums{};
     PLAQOS_UNROLL_ON_CPU_TOO
     for (int hop = 0; hop < 8; ++hop) {
-      const int mu = direction_of(hop);
-      const bool from_ghost = T != Terms::all && around.ghost_layer(hop, 1) >= 0;
-      if (T == Terms::ghost && !from_ghost) continue;
-      // A weight of zero costs less than a branch, across which loads could not move.
-      const Real weight = T != Terms::ghost && from_ghost ? 0 : a;
-      const Real sign = projector_sign(hop, forward_sign);
-      const int neighbour =
-          T == Terms::ghost ? around.ghost_site(ghosts.layout, hop, 0) : around.local_site<1>(hop);
       const auto link = link_at(around, site, hop);
       PLAQOS_UNROLL_ON_CPU_TOO
       for (int s = 0; s < Batch; ++s) {
-        const HopHalf<Real> h = T == Terms::ghost
-                                    ? ghost_at(first + s, neighbour)
-                                    : in.load_projected(first + s, neighbour, mu, sign);
-        add_projected(sums[s], weight, link * h, mu, sign);
+        add_projected(sums[s], a, link * projected_neighbour(around, hop, first + s),
+                      direction_of(hop), projector_sign(hop, forward_sign));
       }
     }
     Sums totals;
@@ -92,14 +84,26 @@ struct WilsonHop {
     return totals;
   }
 
-  PLAQOS_INLINE HopHalf<Real> ghost_at(int column, int ghost_site) const {
-    return HalfSpinor<Real>{
-        {ghosts.load(column, ghost_site, 0), ghosts.load(column, ghost_site, 1)}};
+  PLAQOS_INLINE HopHalf<Real> projected_neighbour(const Neighbourhood& around, int hop,
+                                                  int column) const {
+    SpinorPlace<P> place = in.place(column, around.local_site<1>(hop));
+    Real sign = projector_sign(hop, forward_sign);
+    // A ghost is projected already. It is read as both halves of a spinor, of which the second
+    // counts for nothing.
+    if (const int layer = around.ghost_layer(hop, 1); may_read_ghost<Where>(layer)) {
+      const bool is_ghost = layer >= 0;
+      const std::byte* const half = ghosts.data + 2 * column * ghosts.vector_stride;
+      const int ghost_record = ghosts.first_record(around, hop, 0);
+      place = {{is_ghost ? half : place.halves[0], is_ghost ? half : place.halves[1]},
+               is_ghost ? ghost_record : place.record};
+      sign = is_ghost ? 0 : sign;
+    }
+    return place.load_projected(direction_of(hop), sign);
   }
 
   /// Something that multiplies a half spinor.
   PLAQOS_INLINE auto link_at(const Neighbourhood& around, int site, int hop) const {
-    const Reals<Real, N> stored = links.template stored<T, 1>(around, site, hop);
+    const Reals<Real, N> stored = links.stored(site, hop);
     if constexpr (N == 8) {
       return LinkFactors<Real>(stored, links.determinant(around, hop),
                                is_forward(hop) ? Dagger::no : Dagger::yes);
@@ -109,15 +113,17 @@ struct WilsonHop {
   }
 };
 
-/// Projects what the neighbouring ranks need, for all faces and all columns.
+/// Projects what the neighbouring ranks need, from `first_ghost` on.
 template <Precision P>
 struct PackWilsonFaces {
   GhostVectors<P, 2> outgoing;
   Spinors<P> in;
   const int* sent_sites;
+  int first_ghost;
   RealOf<P> forward_sign;
 
-  PLAQOS_INLINE void operator()(int ghost_site) const {
+  PLAQOS_INLINE void operator()(int thread) const {
+    const int ghost_site = first_ghost + thread;
     const int site = sent_sites[ghost_site];
     if (site < 0) return;
     const int hop = outgoing.layout.face_of(ghost_site);
@@ -130,80 +136,67 @@ struct PackWilsonFaces {
   }
 };
 
-template <Precision P, int N, int Batch, Terms T>
-WilsonHop<P, N, Batch, T> wilson_kernel(const WilsonDirac& dirac, const WilsonHopCall& call,
-                                        const SiteOrder& order, const GhostVectors<P, 2>& ghosts) {
+template <Precision P, int N, int Batch, Neighbours Where, Summing Sum = Summing::no>
+WilsonHop<P, N, Batch, Where, Sum> wilson_kernel(const WilsonDirac& dirac,
+                                                 const WilsonHopCall& call, const Piece& piece) {
   using Real = RealOf<P>;
   const LatticeState& lattice = *call.in.lattice;
   const HopLinks& links = dirac.links();
   const SiteTerm& term = dirac.site_term();
   const int parity = parity_of(call.out.sites);
+  const int columns = columns_of(sources_of(call.in, piece));
   const CacheUse use = cache_use_for(
       lattice.queue, links.records().bytes(P) + (term.clover ? term.clover->bytes(P) : 0));
   return {lattice.geometry,
-          order,
+          {lattice.geometry, piece, (columns + Batch - 1) / Batch},
           parity,
-          columns_of(call.in),
-          call.out,
-          call.in,
-          call.y,
-          ghosts,
+          columns,
+          sources_of(call.out, piece),
+          sources_of(call.in, piece),
+          sources_of(call.y, piece),
+          {piece.ghosts, columns, lattice.workspace<GhostZone>(1).layout()},
           {links, parity, use},
           {term, parity, call.dagger, use},
           call.fused,
           static_cast<Real>(forward_sign_for(call.dagger)),
           static_cast<Real>(call.a * links.scale(P)),
           static_cast<Real>(call.b),
-          call.sums};
+          {call.sums, piece}};
 }
 
-template <Precision P, int N, int Batch, Terms T>
-void launch_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call, const SiteOrder& order,
-                       const GhostVectors<P, 2>& ghosts = {}) {
-  const char* label = T == Terms::ghost ? "plaqos::wilson_hop_ghosts" : "plaqos::wilson_hop";
-  // In 16 bits a GPU waits for instructions, not for data, and the warps of a team fetch them
-  // together. Otherwise there are as many small teams as the registers allow.
-  constexpr int size = P == Precision::fixed16 ? 256 : 128;
-  constexpr int teams = P != Precision::float32 ? 2 : Batch > 1 ? 3 : 4;
-  launch_in_teams<size, teams>(call.in.lattice->queue, label, order.threads(),
-                               wilson_kernel<P, N, Batch, T>(dirac, call, order, ghosts));
-}
-
+/// Exchanges the ghosts of `call.in`, and has `compute` queue each piece.
 template <Precision P>
-FaceHalo exchange_spinors(const WilsonHopCall& call, const std::function<void()>& meanwhile = {}) {
+void run_in_pieces(const WilsonHopCall& call, const ComputePiece& compute) {
   const GhostZone& zone = call.in.lattice->workspace<GhostZone>(1);
-  const auto pack = [&](const Queue& queue, const GhostVectors<P, 2>& outgoing) {
-    launch(queue, "plaqos::pack_wilson_faces", zone.layout().sites(),
-           PackWilsonFaces<P>{outgoing, call.in, zone.sent_sites(parity_of(call.in.sites)),
+  const auto pack = [&](const Queue& queue, const Faces& faces) {
+    const FieldSpan in = call.in.slice(faces.first_source, faces.sources);
+    launch(queue, "plaqos::pack_wilson_faces", faces.ghosts,
+           PackWilsonFaces<P>{{faces.outgoing, columns_of(in), zone.layout()},
+                              in,
+                              zone.sent_sites(parity_of(in.sites)),
+                              faces.first_ghost,
                               static_cast<RealOf<P>>(forward_sign_for(call.dagger))});
   };
-  return exchange_vectors<P, 2>(zone, columns_of(call.in), pack, meanwhile);
+  zone.run({call.in.sources, call.in.components() / 2 * vector_bytes(P), pack, compute,
+            sources_per_message, slab_order(call.in, 1)});
 }
 
-template <Precision P, int N, int Batch>
-void run_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
-  const LatticeState& lattice = *call.in.lattice;
-  const int columns = columns_of(call.in);
-  const int groups = (columns + Batch - 1) / Batch;
-  const SiteOrder everywhere(call.in, 1, groups);
+template <Precision P, int N, int Batch, Neighbours Where>
+void launch_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call, const Queue& queue,
+                       const Piece& piece) {
+  const auto start = [&](const auto& kernel) {
+    // In 16 bits a GPU waits for instructions, not for data, and the warps of a team fetch them
+    // together. Otherwise there are as many small teams as the registers allow.
+    constexpr int size = P == Precision::fixed16 ? 256 : 128;
+    constexpr int teams = P != Precision::float32 ? 2 : Batch > 1 ? 3 : 4;
+    launch_in_teams<size, teams>(queue, "plaqos::wilson_hop", kernel.order.threads(), kernel);
+  };
   if constexpr (has_gpu_shapes && wilson_hop_can_sum(P, N)) {
-    if (call.sums != nullptr)
-      return launch_wilson_hop<P, N, Batch, Terms::all>(dirac, call, everywhere);
+    if (call.sums != nullptr) {
+      return start(wilson_kernel<P, N, Batch, Where, Summing::yes>(dirac, call, piece));
+    }
   }
-  if (!lattice.geometry.any_halo()) {
-    return launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere);
-  }
-
-  const FaceHalo halo = exchange_spinors<P>(
-      call, [&] { launch_wilson_hop<P, N, Batch, Terms::local>(dirac, call, everywhere); });
-
-  // The result is linear in the hop, so the ghosts' share is simply added to it.
-  const bool inverts = call.fused == Fused::inverse_on_hop || call.fused == Fused::inverse_on_sum;
-  launch_wilson_hop<P, N, Batch, Terms::ghost>(
-      dirac,
-      {inverts ? Fused::inverse_on_hop : Fused::nothing, call.dagger, call.out, call.a, call.in, 1},
-      SiteOrder(lattice.workspace<GhostZone>(1), parity_of(call.out.sites), groups),
-      ghosts_of<P, 2>(halo, columns));
+  start(wilson_kernel<P, N, Batch, Where>(dirac, call, piece));
 }
 
 template <class Action>
@@ -217,9 +210,17 @@ void with_link_reals(const HopLinks& links, const Action& action) {
 /// The combinations that are built. Columns go in pairs, which keeps a doublet in one thread.
 template <Precision P>
 void wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
-  with_link_reals(dirac.links(), [&]<int N>() {
-    if (columns_of(call.in) == 1) return run_wilson_hop<P, N, 1>(dirac, call);
-    run_wilson_hop<P, N, 2>(dirac, call);
+  run_in_pieces<P>(call, [&](const Queue& queue, const Piece& piece) {
+    const auto compute = [&]<int N, int Batch>() {
+      if (piece.ghosts != nullptr) {
+        return launch_wilson_hop<P, N, Batch, Neighbours::any>(dirac, call, queue, piece);
+      }
+      launch_wilson_hop<P, N, Batch, Neighbours::local>(dirac, call, queue, piece);
+    };
+    with_link_reals(dirac.links(), [&]<int N>() {
+      if (columns_of(sources_of(call.in, piece)) == 1) return compute.template operator()<N, 1>();
+      compute.template operator()<N, 2>();
+    });
   });
 }
 

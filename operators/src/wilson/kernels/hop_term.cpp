@@ -8,10 +8,12 @@ constexpr Precision single = Precision::float32;
 /// One of the eight terms of a hop, on the sites from which it leaves a block of this width.
 template <int N>
 struct HopTerm {
-  WilsonHop<single, N, 1, Terms::local> whole;
+  WilsonHop<single, N, 1, Neighbours::any> whole;
   int wanted, width;
 
-  PLAQOS_INLINE void operator()(int site) const {
+  PLAQOS_INLINE void operator()(int thread) const {
+    const int site = whole.order.task(thread).site;
+    if (site < 0) return;
     const Neighbourhood around{whole.geometry, whole.geometry.coordinates(whole.parity, site)};
     PLAQOS_UNROLL
     for (int hop = 0; hop < 8; ++hop) {
@@ -25,10 +27,7 @@ struct HopTerm {
     const float sign = projector_sign(hop, whole.forward_sign);
     const auto link = whole.link_at(around, site, hop);
     for (int column = 0; column < whole.columns; ++column) {
-      const HopHalf<float> h =
-          around.ghost_layer(hop, 1) >= 0
-              ? whole.ghost_at(column, around.ghost_site(whole.ghosts.layout, hop, 0))
-              : whole.in.load_projected(column, around.local_site<1>(hop), mu, sign);
+      const HopHalf<float> h = whole.projected_neighbour(around, hop, column);
       HopSpinor<float> term{};
       add_projected(term, whole.a, link * h, mu, sign);
       whole.out.store(column, site, {{term[0], term[1]}});
@@ -40,17 +39,18 @@ struct HopTerm {
 
 void WilsonDirac::hop_term(const FieldSpan& out, double a, const FieldSpan& in, int hop,
                            int width) const {
-  const LatticeState& lattice = *in.lattice;
   const WilsonHopCall call{Fused::nothing, Dagger::no, out, a, in};
-  std::optional<FaceHalo> halo;
-  if (lattice.geometry.has_halo[direction_of(hop)]) halo = exchange_spinors<single>(call);
-  const auto ghosts =
-      halo ? ghosts_of<single, 2>(*halo, columns_of(in)) : GhostVectors<single, 2>{};
-  with_link_reals(links(), [&]<int N>() {
-    const auto whole = wilson_kernel<single, N, 1, Terms::local>(*this, call, {in, 1, 1}, ghosts);
-    launch<128>(lattice.queue, "plaqos::wilson_hop_term", lattice.geometry.half_volume(),
-                HopTerm<N>{whole, hop, width});
-  });
+  const auto compute = [&](const Queue& queue, const Piece& piece) {
+    with_link_reals(links(), [&]<int N>() {
+      // One thread takes all the columns of a site.
+      auto whole = wilson_kernel<single, N, 1, Neighbours::any>(*this, call, piece);
+      whole.order = {whole.geometry, piece, 1};
+      launch<128>(queue, "plaqos::wilson_hop_term", whole.order.threads(),
+                  HopTerm<N>{whole, hop, width});
+    });
+  };
+  if (in.lattice->geometry.has_halo[direction_of(hop)]) return run_in_pieces<single>(call, compute);
+  compute(in.lattice->queue, {0, in.sources, {}});
 }
 
 }  // namespace plaqos::detail

@@ -144,12 +144,12 @@ DirectionImage::DirectionImage(const LinearOperator& a, const FieldSpan& r) : a_
   sums_ = r.lattice->allocate("sums by warp", sums * real_bytes(r.precision));
 }
 
-std::vector<StepSums> step_sums(const StepFields& fields) {
+std::vector<StepSums> step_sums(const StepFields& fields, const std::function<void()>& meanwhile) {
   std::vector<StepSums> sums(fields.r.sources);
   with_step_terms(fields, [&](const auto& terms, int count, int /*granule*/) {
     reduce<Combine::sum, step_sum_count>(
         *fields.r.lattice, "plaqos::cg_sums", count, terms,
-        {reinterpret_cast<double*>(sums.data()), step_sum_count * sums.size()});
+        {reinterpret_cast<double*>(sums.data()), step_sum_count * sums.size()}, meanwhile);
   });
   return sums;
 }

@@ -34,11 +34,12 @@ void sum_and_decide(const char* label, const FieldSpan& shape, int length, const
     return reduce_on_device<Combine::sum, count>(lattice, label, shape.sources, length, terms,
                                                  decide, granule);
   }
-  std::vector<Sums> sums(shape.sources);
-  reduce<Combine::sum, count>(lattice, label, length, terms,
-                              {sums.front().data(), count * sums.size()});
+  // The kernel reads the sums where MPI leaves them, before the next sum can overwrite them.
+  const std::span<double> sums =
+      queue_reduction<Combine::sum, count>(lattice, label, shape.sources, length, terms, granule);
+  combine_queued(lattice, Combine::sum, sums);
   launch(lattice.queue, "plaqos::choose_coefficients", shape.sources,
-         DecideFromGlobalSums<Sums, Decide>{decide, on_device(lattice, sums)});
+         DecideFromGlobalSums<Sums, Decide>{decide, reinterpret_cast<const Sums*>(sums.data())});
 }
 
 /// The sums of one slot of two fields x and y.

@@ -13,11 +13,11 @@ struct TakeSteps {
   using Real = RealOf<P>;
 
   SiteVectors<Precision::float64, 1> y;
-  SiteVectors<P, 1> p, r;
+  SiteVectors<P, 1> p, r, next_r;
   AnyVectors<Real> ap;
   Real alpha;
   int count;
-  bool is_last;  ///< of this iteration's launches, all of which need the old r
+  bool makes_next_r;
   SiteVectors<Precision::fixed16, 1> rough_p{};
   std::array<int, steps_per_launch> system{};
   std::array<double, steps_per_launch> along_p{}, along_r{};
@@ -25,7 +25,8 @@ struct TakeSteps {
 
   PLAQOS_INLINE void operator()(int i) const {
     const ColourVector<Real> old_residual = r.load(0, i);
-    const ColourVector<Real> residual = old_residual - alpha * ap.load(0, i);
+    const ColourVector<Real> residual =
+        makes_next_r ? old_residual - alpha * ap.load(0, i) : next_r.load(0, i);
     for (int k = 0; k < count; ++k) {
       const ColourVector<Real> direction = p.load(system[k], i);
       if (along_p[k] != 0) {
@@ -37,12 +38,13 @@ struct TakeSteps {
       p.store(system[k], i, 0, turned);
       if (k == 0 && rough_p.data != nullptr) rough_p.store(0, i, 0, cast<float>(turned));
     }
-    if (is_last) r.store(0, i, 0, residual);
+    if (makes_next_r) next_r.store(0, i, 0, residual);
   }
 };
 
 template <Precision P>
-void take_steps_in(const ShiftedFields& fields, double alpha, std::span<const ShiftedStep> steps) {
+void take_steps_in(const ShiftedFields& fields, std::optional<double> alpha,
+                   std::span<const ShiftedStep> steps) {
   using Real = RealOf<P>;
   const int total = static_cast<int>(steps.size());
   for (int first = 0; first < total; first += steps_per_launch) {
@@ -50,11 +52,12 @@ void take_steps_in(const ShiftedFields& fields, double alpha, std::span<const Sh
     TakeSteps<P> kernel{SiteVectors<Precision::float64, 1>(fields.y),
                         SiteVectors<P, 1>(fields.p),
                         SiteVectors<P, 1>(fields.r),
+                        SiteVectors<P, 1>(fields.next_r),
                         fields.ap,
-                        static_cast<Real>(alpha),
+                        static_cast<Real>(alpha.value_or(0)),
                         count,
-                        first + count == total};
-    if (first == 0 && fields.rough_p)
+                        alpha && first == 0};
+    if (kernel.makes_next_r && fields.rough_p)
       kernel.rough_p = SiteVectors<Precision::fixed16, 1>(*fields.rough_p);
     for (int k = 0; k < count; ++k) {
       const ShiftedStep& step = steps[first + k];
@@ -70,7 +73,8 @@ void take_steps_in(const ShiftedFields& fields, double alpha, std::span<const Sh
 
 }  // namespace
 
-void take_steps(const ShiftedFields& fields, double alpha, std::span<const ShiftedStep> steps) {
+void take_steps(const ShiftedFields& fields, std::optional<double> alpha,
+                std::span<const ShiftedStep> steps) {
   if (fields.r.precision == Precision::float64) {
     return take_steps_in<Precision::float64>(fields, alpha, steps);
   }

@@ -1,5 +1,6 @@
 #include "multigrid/gram_schmidt.hpp"
 
+#include <plaqos/comm/detail/queued_sum.hpp>
 #include <plaqos/core/detail/teams.hpp>
 #include <plaqos/operators/coarse/detail/level_access.hpp>
 
@@ -156,14 +157,13 @@ GramSchmidt::GramSchmidt(const FieldSpan& model, int most_sources, int most_vect
 void GramSchmidt::step(const FieldSpan& basis, int sources, int k) const {
   const LatticeState& lattice = *basis.lattice;
   const int sums = (k + 1) * sources * chunks_;
+  const bool is_shared = lattice.comm.size() > 1;
   launch_teams(lattice.queue, "plaqos::basis_overlaps", {sums, threads},
-               BasisOverlaps{basis, sums_.data<Overlap>(), sources, k, basis.numbers(), chunks_});
-  if (lattice.comm.size() > 1) {
+               BasisOverlaps{basis, (is_shared ? sums_on_host_ : sums_).data<Overlap>(), sources, k,
+                             basis.numbers(), chunks_});
+  if (is_shared) {
     const std::size_t bytes = sums * sizeof(Overlap);
-    copy_bytes(lattice.queue, sums_on_host_.data(), Memory::pinned, sums_.data(), Memory::device,
-               bytes);
-    lattice.queue.wait("plaqos: sum overlaps over the ranks");
-    lattice.comm.combine(Combine::sum, {sums_on_host_.data<double>(), bytes / sizeof(double)});
+    combine_queued(lattice, Combine::sum, {sums_on_host_.data<double>(), bytes / sizeof(double)});
     copy_bytes(lattice.queue, sums_.data(), Memory::device, sums_on_host_.data(), Memory::pinned,
                bytes);
   }

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 namespace plaqos::detail {
 
@@ -52,8 +53,14 @@ class Communicator {
   int size() const { return size_; }
   bool has_same_ranks(const Communicator& other) const;
 
+  /// For each rank, the lowest rank that shares its memory.
+  std::vector<int> nodes() const;
+
   /// Replaces each value by its sum or maximum over the ranks.
   void combine(Combine how, std::span<double> values) const;
+  /// Begins the same. The values are ready once `finish` returns.
+  [[nodiscard]] MPI_Request start_combining(Combine how, std::span<double> values) const;
+  static void finish(MPI_Request& request);
   void broadcast(std::string& bytes, int root) const;
 
   /// Runs `work`. If it throws on any rank, every rank throws an Error with the message of the

@@ -18,15 +18,27 @@ struct Message {
 /// on the lattice.
 using Pack = std::function<void(const Queue& queue, std::byte* outgoing)>;
 
-/// Passes messages between device buffers. They are in order of offset, and every rank lists the
-/// same ranges. What `meanwhile` queues on the lattice runs beside the pack and the messages.
-///
-/// Returns the incoming buffer, for kernels that are queued from now on. It is the caller's for as
-/// long as a copy of it lives, and then serves a later exchange.
-Buffer exchange(const LatticeState& lattice, std::span<const Message> messages, const Pack& pack,
-                const std::function<void()>& meanwhile = {});
+/// Messages that are packed and awaited together, in order of offset. There may be none.
+struct Stage {
+  std::vector<Message> messages;
+  Pack pack;
+  /// Queues, on the queue given, kernels that need this stage and the earlier ones. They run while
+  /// the next stage travels, and maybe beside those of another stage.
+  std::function<void(const Queue& queue)> then{};
+};
 
-/// Takes the memory that the next exchange of up to `bytes` needs.
-void reserve_exchange(const LatticeState& lattice, std::size_t bytes);
+/// Passes messages into the device buffer `incoming`, one stage after another. Every rank lists the
+/// same ranges. What is queued on the lattice afterwards comes after all of it.
+void exchange(const LatticeState& lattice, std::span<const Stage> stages, const Buffer& incoming);
+
+/// Takes the memory of an exchange of up to `bytes`. Returns an incoming buffer that all share.
+Buffer reserve_exchange(const LatticeState& lattice, std::size_t bytes);
+
+/// The buffer that `Pack` fills, for a kernel that fills it ahead of the next exchange. It moves
+/// only when a larger one is needed.
+std::byte* outgoing_buffer(const LatticeState& lattice);
+
+/// One stage, into the shared incoming buffer.
+Buffer exchange(const LatticeState& lattice, std::span<const Message> messages, const Pack& pack);
 
 }  // namespace plaqos::detail

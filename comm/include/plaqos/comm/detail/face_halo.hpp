@@ -1,6 +1,8 @@
 #pragma once
 
 #include <plaqos/comm/detail/exchange.hpp>
+#include <plaqos/core/detail/rows.hpp>
+#include <plaqos/core/detail/slab_order.hpp>
 
 namespace plaqos::detail {
 
@@ -29,7 +31,41 @@ struct GhostLayout {
 struct StencilSites {
   Geometry geometry;
   int parts;    ///< 2 parities, or 1
-  int granule;  ///< a layer of ghosts is padded to a multiple of this
+  int slots;    ///< of one part, padding included
+  int granule;  ///< slots form *runs* of this many, and a layer of ghosts is padded to whole runs
+};
+
+/// What one kernel packs: some sources, for a range of the ghost sites.
+struct Faces {
+  int first_source, sources;
+  std::byte* outgoing;  ///< for ghost site 0 of these sources
+  int first_ghost, ghosts;
+};
+
+/// What one kernel of a stencil computes, with all its terms: some sources, on some sites.
+struct Piece {
+  int first_source, sources;
+  SlabOrder order;
+  /// Of these sources. Null if none of the sites reaches a ghost.
+  std::byte* ghosts = nullptr;
+  /// The first slots of its runs, in that order. Null if it has every site.
+  const int* runs = nullptr;
+  int run_count = 0;
+  /// Serves instead of `runs`, if it does so for all the pieces.
+  Rows rows{};
+};
+
+using ComputePiece = std::function<void(const Queue&, const Piece&)>;
+
+/// A stencil that reads ghosts.
+struct StencilWork {
+  int sources;
+  int source_bytes;  ///< at a ghost site
+  std::function<void(const Queue&, const Faces&)> pack;
+  ComputePiece compute;
+  /// The sources that travel together, while those before them are computed.
+  int sources_together = sources;
+  SlabOrder order{};
 };
 
 /// Which sites take part in a halo of faces, `depth` layers deep.
@@ -38,43 +74,38 @@ class GhostZone {
   GhostZone(const LatticeState& lattice, const StencilSites& sites, int depth);
   /// That of the lattice itself, which keeps it as a workspace.
   GhostZone(const LatticeState& lattice, int depth)
-      : GhostZone(lattice, {lattice.geometry, 2, site_padding}, depth) {}
+      : GhostZone(lattice,
+                  {lattice.geometry, 2, lattice.geometry.padded_half_volume(), site_padding},
+                  depth) {}
 
   const GhostLayout& layout() const { return layout_; }
+  /// Counted in ghost sites, not in bytes.
+  const std::vector<Message>& messages() const { return messages_; }
 
   /// For each ghost site of a neighbour, the index of our site that fills it, or -1 for padding.
   const int* sent_sites(int parity) const { return sent_[parity].data<int>(); }
 
-  /// Our sites that have a ghost within reach.
-  const int* boundary_sites(int parity) const { return boundary_[parity].data<int>(); }
-  int boundary_count(int parity) const { return boundary_count_[parity]; }
-
   /// Takes the memory of a halo with up to `site_bytes` at each site.
   void reserve(int site_bytes) const;
 
+  /// Exchanges the ghosts, and has each piece computed as soon as it has its own: the inner rows
+  /// after the x faces, and the outer ones after the rest. Without halos there is one piece.
+  void run(const StencilWork& work) const;
+
  private:
-  friend class FaceHalo;
+  /// Adds a stage for each group of sources: the faces `first_face` to `end_face`, and then
+  /// `sites`.
+  void add_stages(std::vector<Stage>& stages, const StencilWork& work, std::byte* incoming,
+                  int first_face, int end_face, const Piece& sites) const;
 
   const LatticeState& lattice_;
   GhostLayout layout_{};
-  std::vector<Message> messages_;  ///< counted in sites
-  std::array<Buffer, 2> sent_, boundary_;
-  std::array<int, 2> boundary_count_{};
-};
-
-/// The ghosts of one field. Making it exchanges them, and it owns them for as long as it lives.
-class FaceHalo {
- public:
-  /// `pack` writes `site_bytes` for each of the zone's `sent_sites`. The zone is not empty.
-  FaceHalo(const GhostZone& zone, int site_bytes, const Pack& pack,
-           const std::function<void()>& meanwhile = {});
-
-  const GhostLayout& layout() const { return layout_; }
-  std::byte* ghosts() const { return ghosts_.data(); }
-
- private:
-  GhostLayout layout_;
-  Buffer ghosts_;
+  std::vector<Message> messages_;
+  std::array<Buffer, 2> sent_;
+  std::optional<Rows> inner_rows_;
+  /// For 1, 2, 4 and more slabs: the inner runs, and then the outer ones.
+  Buffer runs_;
+  int run_count_, inner_runs_ = 0;
 };
 
 }  // namespace plaqos::detail

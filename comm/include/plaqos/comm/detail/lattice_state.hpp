@@ -2,6 +2,7 @@
 
 #include <map>
 #include <plaqos/comm/detail/communicator.hpp>
+#include <plaqos/comm/detail/rank_grid.hpp>
 #include <plaqos/comm/lattice.hpp>
 #include <plaqos/core/detail/buffer.hpp>
 #include <plaqos/core/detail/geometry.hpp>
@@ -19,11 +20,13 @@ class LatticeState {
   Duplicate callers_comm;
   Queue queue;
   Transport transport;  ///< not automatic
-  Coordinates grid{};
+  RankGrid grid;
   Geometry geometry{};
 
   /// The rank `steps` further along direction `mu`.
   int neighbour(int mu, int steps) const;
+  /// The same along all four.
+  int neighbour(const Coordinates& steps) const;
 
   /// Zeroed memory. Collective: if it fails on one rank, all throw.
   Buffer allocate(const std::string& label, std::size_t bytes,

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <plaqos/core/types.hpp>
+#include <vector>
 
 namespace plaqos::detail {
 
@@ -13,13 +14,25 @@ inline constexpr std::int64_t most_sites_per_rank = std::int64_t{1} << 26;
 /// Throws unless every extent is even and within the limit.
 void check_extents(const Coordinates& extents);
 
-/// `wanted` if given, else the grid with the least surface. Throws if it cannot be used, naming a
-/// grid that can.
-Coordinates choose_grid(const Coordinates& extents, int ranks,
-                        const std::optional<Coordinates>& wanted);
+/// Which rank holds which box of a lattice.
+class RankGrid {
+ public:
+  RankGrid() = default;
+  /// Ranks fill a `wanted` grid in their own order, with x fastest. Without one, each node gets a
+  /// block of the grid, chosen for the least surface between nodes, and then inside them. Ranks on
+  /// one node have the same entry in `nodes`. Throws if no grid can be used, naming one that can.
+  RankGrid(const Coordinates& extents, const std::vector<int>& nodes,
+           const std::optional<Coordinates>& wanted);
 
-/// Ranks fill the grid with x fastest. Positions wrap around.
-Coordinates grid_position(const Coordinates& grid, int rank);
-int rank_at(const Coordinates& grid, const Coordinates& position);
+  const Coordinates& shape() const { return shape_; }
+  Coordinates position(int rank) const;
+  bool operator==(const RankGrid& other) const = default;
+  /// Positions wrap around.
+  int rank_at(const Coordinates& position) const;
+
+ private:
+  Coordinates shape_{};
+  std::vector<int> ranks_;  ///< by position, with x fastest
+};
 
 }  // namespace plaqos::detail

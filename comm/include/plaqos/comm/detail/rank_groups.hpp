@@ -13,7 +13,7 @@ enum class Towards { groups, whole };
 
 /// A part of one message. Its units are the sites of `box`, of one parity after the other, and of
 /// one item after the other.
-struct Piece {
+struct Parcel {
   Geometry box;
   int first_item;  ///< in this rank's array
   std::int64_t first_unit;
@@ -27,7 +27,7 @@ struct Cargo {
   int parities;
   int unit_bytes;
   /// These queue a kernel.
-  std::function<void(const Piece&)> pack, unpack;
+  std::function<void(const Parcel&)> pack, unpack;
 };
 
 /// The ranks of a lattice in groups, each with a lattice of the same extents. A group's ranks

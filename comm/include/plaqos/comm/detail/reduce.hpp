@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <limits>
-#include <plaqos/comm/detail/lattice_state.hpp>
+#include <plaqos/comm/detail/queued_sum.hpp>
 #include <plaqos/core/colour.hpp>
 #include <plaqos/core/detail/teams.hpp>
 
@@ -135,26 +135,39 @@ struct HandToHost {
   }
 };
 
-/// The same, for the host: results[segment * N + k] combines terms(segment, i)[k].
+/// The same into pinned memory, which serves until the next sum: entry segment * N + k combines
+/// terms(segment, i)[k]. It is only queued.
+template <Combine How, int N, class Terms>
+std::span<double> queue_reduction(const LatticeState& lattice, const char* label, int segments,
+                                  int length, const Terms& terms, int granule = 256) {
+  const std::size_t count = std::size_t{N} * segments;
+  Buffer& totals = lattice.workspace<PartialResults>().totals;
+  if (totals.bytes() < count * sizeof(double)) {
+    totals = Buffer(lattice.queue, "sums", count * sizeof(double), Memory::pinned);
+  }
+  reduce_on_device<How, N>(lattice, label, segments, length, terms,
+                           HandToHost<N>{totals.data<std::array<double, N>>()}, granule);
+  return {totals.data<double>(), count};
+}
+
+/// The same for the host.
 template <Combine How, int N, class Terms>
 void reduce_locally(const LatticeState& lattice, const char* label, int length, const Terms& terms,
                     std::span<double> results) {
-  Buffer& totals = lattice.workspace<PartialResults>().totals;
-  if (totals.bytes() < results.size_bytes()) {
-    totals = Buffer(lattice.queue, "sums", results.size_bytes(), Memory::pinned);
-  }
-  reduce_on_device<How, N>(lattice, label, static_cast<int>(results.size()) / N, length, terms,
-                           HandToHost<N>{totals.data<std::array<double, N>>()});
+  const std::span<const double> totals =
+      queue_reduction<How, N>(lattice, label, static_cast<int>(results.size()) / N, length, terms);
   lattice.queue.wait("plaqos: read sums");
-  std::copy_n(totals.data<double>(), results.size(), results.begin());
+  std::ranges::copy(totals, results.begin());
 }
 
-/// The same over all ranks.
+/// The same over all ranks, with the `meanwhile` of `combine_queued`.
 template <Combine How, int N, class Terms>
 void reduce(const LatticeState& lattice, const char* label, int length, const Terms& terms,
-            std::span<double> results) {
-  reduce_locally<How, N>(lattice, label, length, terms, results);
-  lattice.comm.combine(How, results);
+            std::span<double> results, const std::function<void()>& meanwhile = {}) {
+  const std::span<double> totals =
+      queue_reduction<How, N>(lattice, label, static_cast<int>(results.size()) / N, length, terms);
+  combine_queued(lattice, How, totals, meanwhile);
+  std::ranges::copy(totals, results.begin());
 }
 
 /// The same for a single segment.

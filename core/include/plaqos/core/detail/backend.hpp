@@ -24,8 +24,8 @@ struct Tuning {
   Precision storage;
   LinkFormat links;
   CloverInverse clover_inverse;
-  /// The most iterations that are queued before the host looks at a residual: of a solve on one
-  /// rank, and on the coarsest level of multigrid, where a look takes as long as an iteration.
+  /// The most iterations that are queued before the host looks at a residual: of a solve, and on
+  /// the coarsest level of multigrid, where a look takes as long as an iteration.
   int krylov_burst, coarse_burst;
 };
 Tuning tuning();
@@ -50,6 +50,9 @@ struct FreeMemory {
 /// Of the memory that kernels work in.
 FreeMemory free_memory(const Queue& queue);
 
+/// What is taken of a GPU's memory, by any process. On a CPU, this process's resident memory.
+std::size_t used_bytes(const Queue& queue);
+
 /// Shows Kokkos's tools a named stretch of work, for as long as it lives.
 class Region {
  public:
@@ -59,23 +62,23 @@ class Region {
   Region& operator=(const Region&) = delete;
 };
 
-/// A queue for small, urgent work that runs beside that of a main one. On a GPU it is a second
-/// stream; on the host, where a kernel ends before its launch returns, it is the main queue.
-class SideQueue {
+/// A queue for urgent work that runs beside that of `main`. On a GPU it is a second stream; on the
+/// host, where a kernel ends before its launch returns, it is `main` itself.
+Queue side_queue(const Queue& main);
+
+/// A point in the work of a queue.
+class Marker {
  public:
-  explicit SideQueue(const Queue& main);
+  explicit Marker(const Queue& queue);
 
-  const Queue& queue() const { return side_; }
-
-  /// What is queued here from now on comes after what the main queue holds now. The host goes on.
-  void fork() const { order(main_, side_); }
-  /// The reverse.
-  void join() const { order(side_, main_); }
+  /// After all that `queue` holds now. It may be any queue of the same device.
+  void set(const Queue& queue) const;
+  /// What `queue` gets from now on comes after that point. The host goes on.
+  void hold_back(const Queue& queue) const;
+  /// The host waits for that point, and for nothing later.
+  void wait() const;
 
  private:
-  void order(const Queue& first, const Queue& then) const;
-
-  Queue main_, side_;
   std::shared_ptr<void> event_;
 };
 

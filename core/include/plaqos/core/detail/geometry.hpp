@@ -58,11 +58,6 @@ struct Geometry {
 
   PLAQOS_INLINE int half_volume() const { return volume / 2; }
   PLAQOS_INLINE int padded_half_volume() const { return static_cast<int>(padded(volume / 2)); }
-  /// Room for the sites of one parity in a layer across direction `mu`.
-  PLAQOS_INLINE int padded_half_face(int mu) const {
-    const int sites = extent[(mu + 1) % 4] * extent[(mu + 2) % 4] * extent[(mu + 3) % 4];
-    return static_cast<int>(padded((sites + 1) / 2));
-  }
   PLAQOS_INLINE bool any_halo() const {
     return has_halo[0] || has_halo[1] || has_halo[2] || has_halo[3];
   }

@@ -22,6 +22,9 @@ class SlabOrder {
     slices_ = Divisor(geometry.extent[3]);
   }
 
+  /// A power of two.
+  int slabs() const { return slabs_; }
+
   /// The site at this place of the walk.
   PLAQOS_INLINE int operator()(unsigned place) const {
     if (slabs_ == 1) return static_cast<int>(place);

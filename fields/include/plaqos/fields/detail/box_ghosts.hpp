@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <plaqos/core/detail/rows.hpp>
 #include <plaqos/fields/detail/site_array.hpp>
 #include <plaqos/fields/halo_options.hpp>
+#include <vector>
 
 namespace plaqos::detail {
 
@@ -36,20 +38,28 @@ class BoxGhosts {
     std::function<void(const Queue&, const GhostOrder&)> pack;
   };
 
-  /// Checks the depth, and fetches the ghosts.
+  /// Queues a loop on some rows.
+  using Loop = std::function<void(const Rows& rows)>;
+
+  /// Checks the depth, and fetches the ghosts unless that is left to the next loop.
   static std::shared_ptr<const BoxGhosts> make(Source source, const Depth& depth, Fetch when);
 
-  /// Fetches again the `each_loop` halos that a kernel captures, which are those that gain an owner
-  /// when `copy_kernel` runs. Throws if it captures the field of one as well.
+  /// Fetches the `next_loop` halos, and again the `each_loop` halos that a kernel captures, which
+  /// are those that gain an owner when `copy_kernel` runs. Throws if it captures the field of one
+  /// as well. Then has `loop`, if given, cover all rows: the inner ones while the last halo
+  /// travels.
   static void fetch_for_kernel(const Lattice& lattice, const char* label,
-                               const std::function<void()>& copy_kernel);
+                               const std::function<void()>& copy_kernel, const Loop& loop = {});
 
   BoxGhosts(Source source, const Depth& depth);
 
   const GhostPlaces& places() const { return places_; }
 
  private:
-  void fetch() const;
+  static std::vector<std::shared_ptr<const BoxGhosts>> captured_by_kernel(
+      std::vector<std::weak_ptr<const BoxGhosts>>& halos, const char* label,
+      const std::function<void()>& copy_kernel);
+  void fetch(const Loop& loop = {}) const;
 
   Source source_;
   const GhostMap* map_ = nullptr;  ///< none if there is no ghost

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <plaqos/fields/detail/box_ghosts.hpp>
 #include <span>
 
@@ -33,8 +34,8 @@ class MatrixField : public SiteArray {
 
 /// A halo, fetched once, that kernels take as a `Halo<ColourMatrix<Real>>`.
 struct MatrixHalo {
-  explicit MatrixHalo(const MatrixField& matrices, const Depth& depth = 1)
-      : field(matrices), ghosts(ghosts_of(matrices, depth, Fetch::once)) {}
+  explicit MatrixHalo(const MatrixField& matrices, const Depth& depth = 1, Fetch when = Fetch::once)
+      : field(matrices), ghosts(ghosts_of(matrices, depth, when)) {}
 
   MatrixField field;
   std::shared_ptr<const BoxGhosts> ghosts;
@@ -50,6 +51,8 @@ struct MatrixExtremes {
   double unitarity_error;    ///< |U U† - 1|
   double determinant_error;  ///< |det U - 1|
   ZeroLinks zero_links;
+
+  double su3_error() const { return std::max(unitarity_error, determinant_error); }
 };
 
 /// Of four links in double precision.
@@ -67,5 +70,8 @@ std::array<double, 2> signature(const MatrixField& links);
 
 /// out = in, on fields of four links. `in` is double precision.
 void copy_links(const MatrixField& out, const MatrixField& in);
+
+/// out = a + weight b, on fields of four links in double precision. `out` may be either.
+void add_links(const MatrixField& out, const MatrixField& a, double weight, const MatrixField& b);
 
 }  // namespace plaqos::detail

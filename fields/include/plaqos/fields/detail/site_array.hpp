@@ -17,9 +17,8 @@ constexpr int word_bytes(int value_bytes) { return std::min(16, value_bytes & -v
 class SiteArray {
  public:
   /// All zero.
-  SiteArray(const Lattice& lattice, const std::string& label, int count, int value_bytes);
   SiteArray(const Lattice& lattice, const std::string& label, int count, int value_bytes,
-            Memory memory);
+            Memory memory = Memory::device);
 
   const Lattice& lattice() const { return lattice_; }
   int count() const { return count_; }

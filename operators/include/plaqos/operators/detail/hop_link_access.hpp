@@ -18,17 +18,12 @@ struct HopLinkAccess {
   using Real = RealOf<P>;
 
   SiteRecords<P, 8 * N> records;
-  SiteRecords<P, 2 * N> x_faces;
-  int x_layer_records;
   /// Of the boundary phase times an SU(3) link; 12 and 8 reals do not store it.
   std::array<Complex<Real>, 4> edge_determinant;
 
   HopLinkAccess() = default;
   HopLinkAccess(const HopLinks& links, int parity, CacheUse use)
-      : records{links.records().data(P, parity), use},
-        x_faces{links.x_faces() ? links.x_faces()->data(P, parity) : nullptr, use},
-        x_layer_records(links.lattice().state().geometry.padded_half_face(0)),
-        edge_determinant{} {
+      : records{links.records().data(P, parity), use}, edge_determinant{} {
     for (int mu = 0; mu < 4; ++mu) {
       const std::complex<double> phase = links.boundary()[mu];
       edge_determinant[mu] = cast<Real>(phase * phase * phase);
@@ -44,20 +39,9 @@ struct HopLinkAccess {
     return is_forward(hop) ? link : adjoint(link);
   }
 
-  /// The reals of that matrix, from wherever the kernel for the terms T finds them soonest.
-  template <Terms T, int Reach>
-  PLAQOS_INLINE Reals<Real, N> stored(const Neighbourhood& around, int site, int hop) const {
-    const float scale = N < 18 ? fixed_scale_for(1) : 1;
-    return T == Terms::ghost && direction_of(hop) == 0
-               ? x_faces.template load<N>(x_face_record(around, around.ghost_layer(hop, Reach)),
-                                          hop * N, scale)
-               : records.template load<N>(site, hop * N, scale);
-  }
-
-  /// That of the link to a ghost in `layer`. The forward and the backward face share records, of
-  /// which each fills its own hop.
-  PLAQOS_INLINE int x_face_record(const Neighbourhood& around, int layer) const {
-    return layer * x_layer_records + around.geometry.face_index(around.x, 0);
+  /// The reals of that matrix.
+  PLAQOS_INLINE Reals<Real, N> stored(int site, int hop) const {
+    return records.template load<N>(site, hop * N, N < 18 ? fixed_scale_for(1) : 1);
   }
 
   /// Of the stored link, but for a staggered phase.

@@ -38,12 +38,8 @@ class HopLinks {
 
   const RecordField& records() const { return *records_; }
 
-  /// Only a site or two of each row lies on an x face, so the links that cross those faces are
-  /// scattered in memory. Where x has a halo, this holds them again in the order of the ghosts.
-  const std::optional<RecordField>& x_faces() const { return x_faces_; }
-
   /// Makes the copies in `precision`.
-  void reserve(Precision precision) const;
+  void reserve(Precision precision) const { records_->reserve(precision); }
 
   /// What a hop multiplies the stored links by.
   double scale(Precision precision) const;
@@ -53,7 +49,7 @@ class HopLinks {
   BoundaryPhases boundary_;
   LinkFormat format_ = LinkFormat::reals18;
   double scale_ = 1;
-  std::optional<RecordField> records_, x_faces_;
+  std::optional<RecordField> records_;
 };
 
 }  // namespace plaqos::detail

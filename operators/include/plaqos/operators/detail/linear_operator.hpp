@@ -15,7 +15,7 @@ struct SumsByWarp {
   FieldSpan p;
   Buffer buffer;
 
-  /// True if one launch of a hop makes all of Ap, with every thread of its warps.
+  /// True if one hop makes all of Ap, with every thread of its warps.
   bool fit_a_hop() const;
 };
 

@@ -6,13 +6,37 @@
 #include <plaqos/core/detail/slab_order.hpp>
 #include <plaqos/fields/detail/vector_access.hpp>
 
-// What the hop kernels share: the order of sites, neighbours, ghosts, and the steps of a hop.
+// What the hop kernels share: the order of sites, neighbours and ghosts.
 
 namespace plaqos::detail {
 
-/// The terms of a hop that a kernel adds up. Without halos that is all of them. With halos, one
-/// kernel adds those from local sites while the messages travel, and another those from ghosts.
-enum class Terms { all, local, ghost };
+/// Where the sites of a kernel may have their neighbours. Telling ghosts apart costs instructions,
+/// so there is also a kernel that does not.
+enum class Neighbours { local, any };
+
+/// Whether to work out the address of a ghost in `layer`. A GPU does so for every hop and then
+/// picks one of the two, since a branch would keep it from loading ahead.
+template <Neighbours Where>
+PLAQOS_INLINE bool may_read_ghost(int layer) {
+  return Where == Neighbours::any && (has_gpu_shapes || layer >= 0);
+}
+
+/// The order for a hop that reads `in` up to `reach` sites away.
+inline SlabOrder slab_order(const FieldSpan& in, int reach) {
+  const Geometry& geometry = in.lattice->geometry;
+  const std::size_t site_bytes = in.sources * in.components() * vector_bytes(in.precision);
+  const std::size_t budget = cache_bytes(in.lattice->queue) / 4;
+  return {geometry, geometry.half_plane(), budget / ((2 * reach + 1) * site_bytes),
+          4 * reach / 3 + 3};
+}
+
+/// The sources of a batch whose ghosts travel together. Fewer would hide more of the messages, but
+/// would share the links less.
+inline constexpr int sources_per_message = 6;
+
+inline FieldSpan sources_of(const FieldSpan& span, const Piece& piece) {
+  return span.slice(piece.first_source, piece.sources);
+}
 
 /// Gives each thread a site and a group of sources. The groups of a short run of sites follow each
 /// other, so that they share its links in the cache. A CPU needs such runs too: the sources of one
@@ -22,26 +46,19 @@ class SiteOrder {
   struct Task {
     int site;  ///< negative for a thread with nothing to do
     int group;
-    int place;  ///< of the site in this order
+    int place;  ///< consecutive in a warp, and the site's own among all pieces
   };
 
-  /// Every site of a parity. `in` is the field that the hop reads, up to `reach` sites away.
-  SiteOrder(const FieldSpan& in, int reach, int groups)
-      : sites_(in.lattice->geometry.half_volume()), groups_(groups) {
-    const Geometry& geometry = in.lattice->geometry;
-    const std::size_t site_bytes = in.sources * in.components() * vector_bytes(in.precision);
-    const std::size_t budget = cache_bytes(in.lattice->queue) / 4;
-    slabs_ = {geometry, geometry.half_plane(), budget / ((2 * reach + 1) * site_bytes),
-              4 * reach / 3 + 3};
-  }
+  /// The sites of `piece`, on either parity.
+  SiteOrder(const Geometry& geometry, const Piece& piece, int groups)
+      : sites_(geometry.half_volume()),
+        places_(piece.runs != nullptr ? piece.run_count * site_padding : sites_),
+        groups_(groups),
+        slabs_(piece.order),
+        runs_(piece.runs) {}
 
-  /// The sites of a parity that have a ghost within reach.
-  SiteOrder(const GhostZone& zone, int parity, int groups)
-      : sites_(zone.boundary_count(parity)), groups_(groups), list_(zone.boundary_sites(parity)) {}
+  int threads() const { return static_cast<int>(padded(places_) * groups_.value()); }
 
-  int threads() const { return static_cast<int>(padded(sites_) * groups_.value()); }
-
-  template <Terms T>
   PLAQOS_INLINE Task task(int thread) const {
     unsigned number = thread;
     unsigned group = 0;
@@ -50,16 +67,17 @@ class SiteOrder {
       group = groups_.divide(run);
       number = run * site_padding + number % site_padding;
     }
+    if (runs_ != nullptr) number = runs_[number / site_padding] + number % site_padding;
     const auto place = static_cast<int>(number);
     if (place >= sites_) return {-1, 0, place};
-    return {T == Terms::ghost ? list_[place] : slabs_(place), static_cast<int>(group), place};
+    return {runs_ != nullptr ? place : slabs_(place), static_cast<int>(group), place};
   }
 
  private:
-  int sites_;
+  int sites_, places_;
   Divisor groups_;
   SlabOrder slabs_;
-  const int* list_ = nullptr;
+  const int* runs_;
 };
 
 /// The sites around local site x.
@@ -95,6 +113,9 @@ struct Neighbourhood {
 /// A halo buffer: `Components` colour vectors for each source at each ghost site.
 template <Precision P, int Components>
 struct GhostVectors {
+  /// From one of a site's vectors to the next.
+  static constexpr std::size_t vector_stride = tile_width * vector_bytes(P);
+
   std::byte* data = nullptr;
   int sources = 0;
   GhostLayout layout{};
@@ -106,25 +127,14 @@ struct GhostVectors {
                            const ColourVector<RealOf<P>>& v) const {
     store_vector<P>(data, record(source, ghost_site, component), v);
   }
-  PLAQOS_INLINE int record(int source, int ghost_site, int component) const {
+  /// That of the first source, for the ghost in `layer` along `hop`. Layers are whole tiles.
+  PLAQOS_INLINE int first_record(const Neighbourhood& around, int hop, int layer) const {
+    return layout.site(hop, layer, 0) * sources * Components +
+           record(0, around.geometry.face_index(around.x, direction_of(hop)));
+  }
+  PLAQOS_INLINE int record(int source, int ghost_site, int component = 0) const {
     return vector_record(ghost_site, source * Components + component, sources * Components);
   }
 };
-
-/// Exchanges `Components` colour vectors for each of `sources`. `pack(queue, outgoing)` writes them
-/// for the zone's sent sites.
-template <Precision P, int Components, class PackVectors>
-FaceHalo exchange_vectors(const GhostZone& zone, int sources, const PackVectors& pack,
-                          const std::function<void()>& meanwhile = {}) {
-  const auto pack_bytes = [&](const Queue& queue, std::byte* outgoing) {
-    pack(queue, GhostVectors<P, Components>{outgoing, sources, zone.layout()});
-  };
-  return {zone, sources * Components * vector_bytes(P), pack_bytes, meanwhile};
-}
-
-template <Precision P, int Components>
-GhostVectors<P, Components> ghosts_of(const FaceHalo& halo, int sources) {
-  return {halo.ghosts(), sources, halo.layout()};
-}
 
 }  // namespace plaqos::detail

@@ -2,8 +2,8 @@
 
 #include <plaqos/core/colour.hpp>
 #include <plaqos/core/detail/teams.hpp>
-#include <plaqos/fields/detail/vector_access.hpp>
 #include <plaqos/operators/detail/linear_operator.hpp>
+#include <plaqos/operators/detail/stencil.hpp>
 
 // The kernels' side of `SumsByWarp`.
 
@@ -38,12 +38,13 @@ class WarpSumAccess {
  public:
   using Real = RealOf<P>;
 
-  // Implicit, so that a kernel's field is initialised straight from a call's.
-  WarpSumAccess(const SumsByWarp* target) {
+  /// `target` may be null. Sources count from the first of `piece`.
+  WarpSumAccess(const SumsByWarp* target, const Piece& piece) {
     if (target == nullptr) return;
-    r_ = decltype(r_)(target->r);
-    p_ = decltype(p_)(target->p);
+    r_ = decltype(r_)(sources_of(target->r, piece));
+    p_ = decltype(p_)(sources_of(target->p, piece));
     sums_ = {target->buffer.data(), target->r};
+    sums_.data = sums_.of(piece.first_source, 0);
   }
 
   PLAQOS_INLINE bool is_wanted() const { return sums_.data != nullptr; }

@@ -16,6 +16,11 @@ struct AddedField {
   FieldSpan field;
 };
 
+/// The place of a hop among several, of which each takes the result of the one before it, with no
+/// other exchange between. Each then packs the faces of its result for the next, which saves a
+/// launch.
+enum class InChain { alone, first, later };
+
 /// A Galerkin operator with a shift added to its site term. Any shift shares the links.
 class CoarseOperator final : public LevelOperator {
  public:
@@ -28,7 +33,7 @@ class CoarseOperator final : public LevelOperator {
   }
   /// The same with complex factors, and two fields added.
   void hop(const FieldSpan& out, std::complex<double> a, const FieldSpan& in, const AddedField& y,
-           const AddedField& z) const;
+           const AddedField& z, InChain place = InChain::alone) const;
   void apply_site_term(Power power, const FieldSpan& out, const FieldSpan& in) const override;
   void hop_term(const FieldSpan& out, const FieldSpan& in, int hop,
                 const Coordinates& block) const override;

@@ -13,20 +13,32 @@ inline int columns_of(const FieldSpan& span) { return span.sources * span.compon
 template <class Real, std::size_t N>
 using Columns = std::array<ChiralSpinor<Real>, N>;
 
-/// What kernels use to read and write one parity of a Wilson field or a doublet.
+/// Where the two chiralities of a spinor lie.
 template <Precision P>
-class Spinors {
- public:
+struct SpinorPlace {
   using Real = RealOf<P>;
+  static constexpr int spin_stride = tile_width * vector_bytes(P);
 
-  // Implicit, so that a kernel's fields are initialised straight from spans.
-  Spinors(const FieldSpan& span)
-      : data_(span.data), source_stride_(span.source_stride), doublet_(span.components() / 8) {}
+  std::array<const std::byte*, 2> halves;
+  int record;
 
-  /// project(load(column, site), mu, sign)
-  PLAQOS_INLINE HopHalf<Real> load_projected(int column, int site, int mu, Real sign) const {
+  PLAQOS_INLINE const std::byte* start(int spin) const {
+    return halves[spin / 2] + spin % 2 * spin_stride;
+  }
+
+  PLAQOS_INLINE ChiralSpinor<Real> load() const {
+    ChiralSpinor<Real> v;
+    PLAQOS_UNROLL_ON_CPU_TOO
+    for (int spin = 0; spin < 4; ++spin) {
+      v[spin / 2].spins[spin % 2] = load_vector<P>(start(spin), record);
+    }
+    return v;
+  }
+
+  /// project(load(), mu, sign)
+  PLAQOS_INLINE HopHalf<Real> load_projected(int mu, Real sign) const {
     if constexpr (P != Precision::fixed16) {
-      const ChiralSpinor<Real> v = load(column, site);
+      const ChiralSpinor<Real> v = load();
       return project(HopSpinor<Real>{{v[0], v[1]}}, mu, sign);
     } else {
       // The lower spins are scaled by the multiplications that the projection needs anyway.
@@ -34,7 +46,7 @@ class Spinors {
       std::array<float, 4> scales;
       PLAQOS_UNROLL
       for (int spin = 0; spin < 4; ++spin) {
-        const Word word = reinterpret_cast<const Word*>(start(column, spin))[1U * record(site)];
+        const Word word = reinterpret_cast<const Word*>(start(spin))[1U * record];
         scales[spin] = std::bit_cast<float>(word.bits[3]);
         PLAQOS_UNROLL
         for (int c = 0; c < 3; ++c) {
@@ -53,14 +65,24 @@ class Spinors {
       return h;
     }
   }
+};
+
+/// What kernels use to read and write one parity of a Wilson field or a doublet.
+template <Precision P>
+class Spinors {
+ public:
+  using Real = RealOf<P>;
+
+  // Implicit, so that a kernel's fields are initialised straight from spans.
+  Spinors(const FieldSpan& span)
+      : data_(span.data), source_stride_(span.source_stride), doublet_(span.components() / 8) {}
+
+  PLAQOS_INLINE SpinorPlace<P> place(int column, int site) const {
+    return {{start(column, 0), start(column, 2)}, record(site)};
+  }
 
   PLAQOS_INLINE ChiralSpinor<Real> load(int column, int site) const {
-    ChiralSpinor<Real> v;
-    PLAQOS_UNROLL_ON_CPU_TOO
-    for (int spin = 0; spin < 4; ++spin) {
-      v[spin / 2].spins[spin % 2] = load_vector<P>(start(column, spin), record(site));
-    }
-    return v;
+    return place(column, site).load();
   }
 
   /// sums += factor times N columns from `first`.
@@ -81,7 +103,7 @@ class Spinors {
   // Components lie a whole tile apart. Moving the start rather than the record leaves one address
   // to compute for each site.
   PLAQOS_INLINE std::byte* start(int column, int spin) const {
-    constexpr int tile_bytes = tile_width * vector_bytes(P);
+    constexpr int tile_bytes = SpinorPlace<P>::spin_stride;
     return data_ + (column >> doublet_) * source_stride_ + (column & doublet_) * (4 * tile_bytes) +
            spin * tile_bytes;
   }
