@@ -21,7 +21,7 @@ struct Standing {
   int stalls = 0;
   int update_at = INT_MAX;  ///< the iteration at which one is due in any case
   double halved_to = 0;     ///< the residual when it was last halved
-  int halved_at = 0;
+  int halved_at = 0, judged_at = 0;
 
   /// The residual at which a reliable update is due.
   PLAQOS_INLINE double next_mark() const { return std::max(goal, update_after_fall * peak); }
@@ -43,10 +43,11 @@ struct Standing {
   PLAQOS_INLINE void stop_if_hopeless(int patience) {
     if (residual < halved_to / 4) {
       halved_to = residual;
-      halved_at = iterations;
+      halved_at = (judged_at + iterations + 1) / 2;  // it happened at some time since then
     } else if (active && iterations > 2 * halved_at + patience) {
       stop(StopReason::stagnated);
     }
+    judged_at = iterations;
   }
 };
 
