@@ -56,6 +56,14 @@ struct InvertBlocks {
         if (!(norm2(column[i]) < limit * limit)) return false;
       }
       if (term.inverse.data == nullptr) continue;
+      if (!has_gpu_shapes && term.has_whole_inverse) {
+        column = twisted_product(c, chirality == 0 ? -term.mu : term.mu, column);
+        for (int i = 0; i < 6; ++i) {
+          term.whole_inverse().set(block, 12 * j + 2 * i, column[i].re);
+          term.whole_inverse().set(block, 12 * j + 2 * i + 1, column[i].im);
+        }
+        continue;
+      }
       if (!term.is_twisted) column = c * column;
       term.inverse.set(block, j, column[j].re);
       for (int i = j + 1; i < 6; ++i) {
@@ -114,7 +122,8 @@ SiteTerm::SiteTerm(const Lattice& on, std::shared_ptr<const RecordField> clover_
     return;
   }
   if (options.clover_inverse == CloverInverse::stored) {
-    inverse = block_field(lattice, "clover inverse", block_reals);
+    inverse =
+        block_field(lattice, "clover inverse", (stores_whole_inverse(*this) ? 2 : 1) * block_reals);
   }
   const LatticeState& state = lattice.state();
   double from_end = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <plaqos/core/detail/chiral_block.hpp>
+#include <plaqos/core/types.hpp>
 
 namespace plaqos::detail {
 
@@ -55,6 +56,45 @@ PLAQOS_SHARED_CODE HalfSpinor<Real> twisted_product(const ChiralBlock<Real>& m, 
 template <class Real>
 PLAQOS_INLINE HalfSpinor<Real> operator*(const ChiralBlock<Real>& m, const HalfSpinor<Real>& v) {
   return twisted_product(m, Real{0}, v);
+}
+
+/// m v or m† v, for any 6x6 matrix stored by columns.
+template <class Real>
+PLAQOS_SHARED_CODE HalfSpinor<Real> general_product(const std::array<Real, 72>& m, Dagger dagger,
+                                                    const HalfSpinor<Real>& v) {
+  using Four [[gnu::vector_size(4 * sizeof(Real))]] = Real;
+  // Rows 2 j and 2 j + 1 of column k.
+  const auto rows = [&](int j, int k) {
+    const Real* const first = &m[12 * k + 4 * j];
+    return Four{first[0], first[1], first[2], first[3]};
+  };
+  HalfSpinor<Real> product;
+  PLAQOS_UNROLL_ON_CPU_TOO
+  for (int j = 0; j < 3 && dagger == Dagger::no; ++j) {
+    Four by_re{}, by_im{};
+    PLAQOS_UNROLL_ON_CPU_TOO
+    for (int k = 0; k < 6; ++k) {
+      by_re += rows(j, k) * v[k].re;
+      by_im += rows(j, k) * v[k].im;
+    }
+    const Four sum = by_re + Four{-1, 1, -1, 1} * Four{by_im[1], by_im[0], by_im[3], by_im[2]};
+    product[2 * j] = {sum[0], sum[1]};
+    product[2 * j + 1] = {sum[2], sum[3]};
+  }
+  if (dagger == Dagger::no) return product;
+  PLAQOS_UNROLL_ON_CPU_TOO
+  for (int k = 0; k < 6; ++k) {
+    Four re{}, im{};
+    PLAQOS_UNROLL_ON_CPU_TOO
+    for (int j = 0; j < 3; ++j) {
+      const Complex<Real> a = v[2 * j], b = v[2 * j + 1];
+      re += rows(j, k) * Four{a.re, a.im, b.re, b.im};
+      im += rows(j, k) * Four{a.im, -a.re, b.im, -b.re};
+    }
+    const Four sum = Four{re[0], im[0], re[2], im[2]} + Four{re[1], im[1], re[3], im[3]};
+    product[k] = {sum[0] + sum[2], sum[1] + sum[3]};
+  }
+  return product;
 }
 
 #endif

@@ -41,6 +41,7 @@ struct SiteTerm {
   /// Null if it is not needed.
   std::shared_ptr<const RecordField> clover;
   /// C⁻¹, or with a twist (C² + mu² - epsilon²)⁻¹. Absent unless the inverse is stored.
+  /// For one twisted flavour a CPU, which waits for arithmetic, stores all of A⁻¹ by columns.
   std::optional<RecordField> inverse;
 };
 

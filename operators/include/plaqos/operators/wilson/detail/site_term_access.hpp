@@ -14,6 +14,10 @@ PLAQOS_INLINE int block_record(int site, int chirality) {
   return vector_record(site, chirality, 2);
 }
 
+inline bool stores_whole_inverse(const SiteTerm& term) {
+  return !has_gpu_shapes && term.is_twisted() && term.flavours == 1;
+}
+
 /// The sites of one parity on a global time slice.
 struct SliceSites {
   SliceSites(const Geometry& geometry, int t)
@@ -39,7 +43,8 @@ struct SiteTermAccess {
   Real second_mu;  ///< for every second column: -mu if that is a second flavour
   Real shift;      ///< mu² - epsilon²
   Real least_pivot;
-  bool is_twisted, can_eliminate;
+  bool is_twisted, can_eliminate, has_whole_inverse;
+  Dagger adjoint;
   SliceSites first_slice, last_slice;  ///< 1 and T-2
   Real first_diagonal, last_diagonal;
 
@@ -56,6 +61,8 @@ struct SiteTermAccess {
         least_pivot(std::numeric_limits<Real>::epsilon() * diagonal * diagonal),
         is_twisted(term.is_twisted()),
         can_eliminate(term.is_positive && term.flavours == 1),
+        has_whole_inverse(stores_whole_inverse(term)),
+        adjoint(dagger),
         first_slice(term.lattice.state().geometry, 1),
         last_slice(term.lattice.state().geometry, term.lattice.extents()[3] - 2),
         first_diagonal(
@@ -82,6 +89,10 @@ struct SiteTermAccess {
     c.below(5, 3) = -c.below(2, 0);
     c.below(5, 4) = -c.below(2, 1);
     return c;
+  }
+
+  PLAQOS_INLINE SiteRecords<P, 2 * block_reals> whole_inverse() const {
+    return {inverse.data, inverse.cache_use};
   }
 
   /// Of C² + mu² - epsilon².
@@ -186,6 +197,14 @@ struct SiteTermAccess {
 
   template <std::size_t N>
   PLAQOS_INLINE void divide_by_stored(int site, Columns<Real, N>& v) const {
+    if constexpr (!has_gpu_shapes) {
+      for (int chirality = 0; chirality < 2 && has_whole_inverse; ++chirality) {
+        const auto m = load(whole_inverse(), inverse_scale, site, chirality);
+        for (ChiralSpinor<Real>& column : v)
+          column[chirality] = general_product(m, adjoint, column[chirality]);
+      }
+      if (has_whole_inverse) return;
+    }
     if (is_twisted) {
       PLAQOS_UNROLL
       for (int chirality = 0; chirality < 2; ++chirality) {
