@@ -1,85 +1,201 @@
 #!/usr/bin/env python3
-"""Prints the tables of docs/scale.md: a model of a double-half HISQ CG iteration on many GPUs."""
+"""Prints the tables of docs/scale.md: a model of solves on many GPUs, or with --checks the same
+model of the machine that `plaqos check` ran on, beside what was measured there."""
 
 import argparse
-import itertools
+import json
 import math
+from dataclasses import dataclass
 from pathlib import Path
 
 from results import Row, load
 
 Extents = tuple[int, ...]
-GPUS = (1, 4, 16, 64, 256, 1024)
-GHOST_LAYERS = 6  # three on each side
+MEASURED = (32,) * 4  # the size of the benchmarks
+LOCAL = (40,) * 4
+GPU_GB = 80
+SOURCES_TOGETHER = 6
+JOB_SOURCES = 96  # for each group
 
 
-def at_volume(rows: dict[str, Row], name: str, sites: int) -> float:
-    """A kernel's time on the line through its times at 16^4 and 32^4, but never under the first."""
-    small, large = (rows[f"{name}/{size}/1"]["us_per_source"] for size in (16, 32))
-    return small + (large - small) * max(0, sites - 16**4) / (32**4 - 16**4)
+@dataclass(frozen=True)
+class Link:
+    latency_us: float
+    gb_per_s: float
+
+    def us(self, size: float) -> float:
+        return self.latency_us + size / (1e3 * self.gb_per_s) if size else 0
 
 
-def halo_bytes(local: Extents, grid: Extents, vector_bytes: int = 16) -> int:
-    faces = sum(math.prod(local) // 2 // extent for extent, ranks in zip(local, grid) if ranks > 1)
-    return GHOST_LAYERS * faces * vector_bytes
+@dataclass(frozen=True)
+class Machine:
+    node_ranks: int
+    inside: Link
+    between: Link
+    overlaps: bool  # a CPU copies its messages itself
 
 
-def split(lattice: Extents, grid: Extents) -> Extents:
-    return tuple(extent // ranks for extent, ranks in zip(lattice, grid))
+@dataclass(frozen=True)
+class Stencil:
+    depth: int
+    site_bytes: int
 
 
-def grids(gpus: int) -> list[Extents]:
-    counts = [n for n in range(1, gpus + 1) if gpus % n == 0]
-    return [grid for grid in itertools.product(counts, repeat=4) if math.prod(grid) == gpus]
+def ghost_sites(local: Extents, mu: int, depth: int) -> int:
+    """Of one parity, on one face."""
+    return depth * math.prod(local) // local[mu] // 2
 
 
-def iteration_us(rows: dict[str, Row], network: argparse.Namespace, local: Extents, grid: Extents,
-                 staging_us_per_byte: float) -> float:
-    sites, gpus = math.prod(local), math.prod(grid)
-    alone = at_volume(rows, "hisq_cg_iteration/double-half", sites)
-    if gpus == 1:
-        return alone
-    interior = at_volume(rows, "hisq_hop/half", sites)
-    halo_kernels = at_volume(rows, "hisq_hop_halo/half", sites) - interior
-    us_per_byte = 1e-3 / network.gigabytes_per_second + staging_us_per_byte
-    messages: float = network.latency_us + halo_bytes(local, grid) * us_per_byte
-    global_sum: float = network.latency_us + network.sum_step_us * math.log2(gpus)
-    return alone + 2 * (halo_kernels + max(0.0, messages - interior)) + global_sum
+def message_us(machine: Machine, local: Extents, grid: Extents, stencil: Stencil,
+               directions: range) -> float:
+    """On the worst rank of a grid that fills each node with x fastest."""
+    inside = between = 0
+    room = machine.node_ranks
+    for mu, ranks in enumerate(grid):
+        on_node = math.gcd(room, ranks)
+        room //= on_node
+        if ranks > 1 and mu in directions:
+            leaving = 0 if on_node == ranks else 1 if on_node > 1 else 2
+            face = ghost_sites(local, mu, stencil.depth) * stencil.site_bytes
+            inside, between = inside + (2 - leaving) * face, between + leaving * face
+    return max(machine.inside.us(inside), machine.between.us(between))
+
+
+def hop_us(machine: Machine, local: Extents, grid: Extents, stencil: Stencil, kernels_us: float,
+           sources: int = 1) -> float:
+    """For each source. Stages travel one after another, and a piece starts once it has its own."""
+    together = min(sources, SOURCES_TOGETHER)
+    batch = Stencil(stencil.depth, together * stencil.site_bytes)
+    inner = math.prod(max(0, 1 - 2 * stencil.depth / local[mu]) for mu in (1, 2, 3) if grid[mu] > 1)
+    stages = [(range(1), inner), (range(1, 4), 1 - inner)] if 0.25 <= inner < 1 else [(range(4), 1)]
+    arrived = computed = 0.0
+    for directions, share in stages:
+        for _ in range(sources // together):
+            start = arrived if machine.overlaps else computed
+            arrived = start + message_us(machine, local, grid, batch, directions)
+            computed = max(computed, arrived) + share * together * kernels_us
+    return computed / sources
+
+
+def compare(checks: list[Path], results: list[Path]) -> None:
+    measured = {(name, row["ranks"]): row["us_per_source"]
+                for path in results for name, row in load([path]).items() if "ranks" in row}
+    print("| lattice | ranks | measured, µs | model, µs | model over measured |")
+    print("|---|---|---|---|---|")
+    for check in (json.loads(path.read_text()) for path in checks):
+        dims, grid, times = check["dims_xyzt"], tuple(check["grid"]), check["times"]
+        ranks = math.prod(grid)
+        inside, between = (Link(times[f"{kind}_latency_us"] or 0, times[f"{kind}_gb_per_s"] or 1)
+                           for kind in ("inside", "between"))
+        nodes = len({rank["host"] for rank in check["ranks"]})
+        on_gpu = times["hop_precision"] == "half"
+        hop = hop_us(Machine(ranks // nodes, inside, between, on_gpu),
+                     tuple(extent // parts for extent, parts in zip(dims, grid)), grid,
+                     Stencil(3, 16 if on_gpu else 24), times["hop_kernels_us"])
+        model = 2 * hop + times["algebra_us"] + times["sum_us"]
+        real = measured[f"hisq_cg_on_ranks/auto/{'x'.join(map(str, dims))}/1", ranks]
+        print(f"| {'×'.join(map(str, dims))} | {ranks} | {real:,.0f} | {model:,.0f} "
+              f"| {model / real:.2f} |")
+
+
+@dataclass(frozen=True)
+class Solve:
+    """For one source on one GPU's sites: its time alone, and what a grid adds."""
+    alone_us: float
+    added_us: float
+    gb: float
+    field_bytes: int  # at a site, like the next
+    operator_bytes: int
+
+
+@dataclass(frozen=True)
+class Cluster:
+    rows: dict[str, Row]
+    machine: Machine
+    sum_step_us: float
+    grid: Extents
+
+    def us(self, name: str) -> float:
+        return self.rows[name]["us_per_source"] * math.prod(LOCAL) / math.prod(MEASURED)
+
+    def gb(self, name: str) -> float:
+        return self.rows[name]["peak_GB"] * math.prod(LOCAL) / math.prod(MEASURED)
+
+    def sum_us(self) -> float:
+        return self.machine.between.latency_us + self.sum_step_us * math.log2(math.prod(self.grid))
+
+    def added_to_hop(self, name: str, stencil: Stencil, sources: int) -> float:
+        """What halos add to the kernels is taken to follow the number of ghosts."""
+        forced = range(4) if self.grid[0] > 1 else range(1, 4)
+        plain = f"{name}/half/32/{sources}"
+        with_halos = plain.replace("/", "_halo/" if self.grid[0] > 1 else "_halo_yzt/", 1)
+        ghosts = sum(ghost_sites(LOCAL, mu, 1) for mu in range(4) if self.grid[mu] > 1)
+        extra = self.rows[with_halos]["us_per_source"] - self.rows[plain]["us_per_source"]
+        extra *= ghosts / sum(ghost_sites(MEASURED, mu, 1) for mu in forced)
+        kernels = self.us(plain) + extra
+        return hop_us(self.machine, LOCAL, self.grid, stencil, kernels, sources) - self.us(plain)
+
+    def hisq(self, name: str, sources: int, gb: float) -> Solve:
+        iteration = 2 * self.added_to_hop("hisq_hop", Stencil(3, 16), sources)
+        added = self.rows[name]["solver_iterations"] * (iteration + self.sum_us() / sources)
+        return Solve(self.us(name), added, gb, 48, 8 * 27 * 8)
+
+    def multigrid(self) -> Solve:
+        """On three levels, with no coarse message hidden."""
+        plain, halo = (f"twisted_clover_solve/multigrid{kind}/32/0.001" for kind in ("", "-halo"))
+        counts = self.rows[halo]
+        fine = self.added_to_hop("twisted_clover_hop", Stencil(1, 32), 1)
+        coarse = sum(counts[f"{level}_halos"]
+                     * message_us(self.machine, tuple(extent // block for extent in LOCAL),
+                                  self.grid, Stencil(1, numbers * 8), range(4))
+                     for level, block, numbers in (("coarse", 4, 48), ("coarsest", 8, 64)))
+        forced_fine = (self.rows["twisted_clover_hop_halo/half/32/1"]["us_per_source"]
+                       - self.rows["twisted_clover_hop/half/32/1"]["us_per_source"])
+        coarse_kernels = (counts["us_per_source"] - self.rows[plain]["us_per_source"]
+                          - counts["fine_halos"] * forced_fine)
+        added = (counts["fine_halos"] * fine + max(0, coarse_kernels) + coarse
+                 + counts["global_sums"] * self.sum_us())
+        return Solve(self.us(plain), added, self.gb(plain), 192, (8 * 8 + 54) * 8)
+
+    def solves(self) -> list[Solve]:
+        plain_gb = self.gb("hisq_propagator/double-half/32/3")
+        return [self.hisq("hisq_solution_0.01/double-half/32/1", 1, plain_gb),
+                self.hisq("hisq_solution_0.01/double-half/32/12", 12, 4 * plain_gb),
+                self.hisq("hisq_deflated_1024/double-half/32/12", 12,
+                          self.gb("hisq_modes_1024/single/32/1")),
+                self.multigrid()]
+
+
+def print_clusters(rows: dict[str, Row], machine: Machine, sum_step_us: float) -> None:
+    print("| GPUs | lattice | grid | CG, 1 source | CG, 12 | deflated CG, 12 | multigrid, 1 |")
+    print("|---|---|---|---|---|---|---|")
+    for grid, groups in (((1, 1, 2, 2), 1), ((1, 2, 2, 4), 1), ((2, 2, 2, 2), 1), ((4, 4, 8, 8), 1),
+                         ((1, 1, 1, 4), 256)):
+        gpus = f"{groups * math.prod(grid):,}"
+        cells = [gpus if groups == 1 else f"{gpus} in groups of {math.prod(grid)}",
+                 "×".join(str(extent * ranks) for extent, ranks in zip(LOCAL, grid)),
+                 ",".join(map(str, grid))]
+        for solve in Cluster(rows, machine, sum_step_us, grid).solves():
+            moved = math.prod(LOCAL) * (2 * solve.field_bytes + solve.operator_bytes / JOB_SOURCES)
+            whole = solve.alone_us + solve.added_us + (groups > 1) * machine.between.us(moved)
+            cells.append(f"{solve.alone_us / whole:.0%}" if solve.gb <= GPU_GB else "too large")
+        print("| " + " | ".join(cells) + " |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, nargs="+")
-    parser.add_argument("--gigabytes-per-second", type=float, default=25)
+    parser.add_argument("results", type=Path, nargs="+", help="of plaqos-perf")
+    parser.add_argument("--checks", type=Path, nargs="+", help="of plaqos check --json")
+    parser.add_argument("--gigabytes-per-second", type=float, default=25, help="between nodes")
+    parser.add_argument("--node-gigabytes-per-second", type=float, default=200)
     parser.add_argument("--latency-us", type=float, default=15)
     parser.add_argument("--sum-step-us", type=float, default=2)
-    network = parser.parse_args()
-    rows = load(network.results)
-    staged = rows["hisq_hop_staged/single/32/1"]["us_messages_alone"]
-    staging = staged / halo_bytes((32,) * 4, (1, 1, 1, 2), vector_bytes=24)
-
-    def weak(gpus: int) -> tuple[Extents, Extents]:
-        return (32,) * 4, min(grids(gpus), key=sum)
-
-    def strong(gpus: int) -> tuple[Extents, Extents]:
-        lattice = (64, 64, 64, 128)
-        fitting = (grid for grid in grids(gpus) if max(grid) <= 32)
-        grid = min(fitting, key=lambda grid: halo_bytes(split(lattice, grid), grid))
-        return split(lattice, grid), grid
-
-    for layout in (weak, strong):
-        print("| GPUs | local lattice | halo, MB "
-              "| direct, µs | efficiency | staged, µs | efficiency |")
-        print("|---|---|---|---|---|---|---|")
-        us_per_site = iteration_us(rows, network, *layout(1), 0) / math.prod(layout(1)[0])
-        for gpus in GPUS:
-            local, grid = layout(gpus)
-            cells = [str(gpus), "×".join(map(str, local)), f"{halo_bytes(local, grid) / 1e6:.1f}"]
-            for cost in (0, staging):
-                time = iteration_us(rows, network, local, grid, cost)
-                cells += [f"{time:.0f}", f"{us_per_site * math.prod(local) / time:.0%}"]
-            print("| " + " | ".join(cells) + " |")
-        print()
+    given = parser.parse_args()
+    if given.checks:
+        return compare(given.checks, given.results)
+    machine = Machine(4, Link(given.latency_us, given.node_gigabytes_per_second),
+                      Link(given.latency_us, given.gigabytes_per_second), overlaps=True)
+    print_clusters(load(given.results), machine, given.sum_step_us)
 
 
 if __name__ == "__main__":
