@@ -4,6 +4,8 @@
 #include <plaqos/comm/machine.hpp>
 #include <plaqos/core/detail/backend.hpp>
 
+#include "ranks.hpp"
+
 namespace plaqos {
 namespace detail {
 namespace {
@@ -16,22 +18,13 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-std::vector<std::string> gather(const Communicator& comm, std::string own) {
-  constexpr int length = 256;
-  own.resize(length - 1);
-  std::vector<std::array<char, length>> all(comm.size());
-  MPI_Allgather(own.c_str(), length, MPI_CHAR, all.data(), length, MPI_CHAR, comm.handle());
-  std::vector<std::string> texts;
-  texts.reserve(all.size());
-  for (const auto& text : all) texts.emplace_back(text.data());
-  return texts;
-}
+/// A text that can be sent.
+using Name = std::array<char, MPI_MAX_PROCESSOR_NAME>;
 
-std::vector<std::string> hosts_of(const Communicator& comm) {
-  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
-  int length = 0;
-  MPI_Get_processor_name(name.data(), &length);
-  return gather(comm, name.data());
+Name name_of(const std::string& words) {
+  Name name{};
+  words.copy(name.data(), name.size() - 1);
+  return name;
 }
 
 std::string gpu_name(const std::string& uuid) {
@@ -137,12 +130,17 @@ std::vector<RankPlace> rank_places(const Lattice& lattice) {
   const Communicator& comm = lattice.state().comm;
   std::string gpu;
   comm.agree([&] { gpu = runs_on_gpu() ? gpu_name(free_memory(lattice.queue()).pool) : ""; });
-  const auto hosts = hosts_of(comm), devices = gather(comm, backend_name());
-  const auto gpus = gather(comm, gpu);
-  std::vector<Coordinates> origins(comm.size());
-  MPI_Allgather(lattice.origin().data(), 4, MPI_INT, origins.data(), 4, MPI_INT, comm.handle());
-  std::vector<RankPlace> places(comm.size());
-  for (int r = 0; r < comm.size(); ++r) places[r] = {hosts[r], devices[r], gpus[r], origins[r]};
+  struct Sent {
+    Name host, device, gpu;
+    Coordinates origin;
+  };
+  Sent own{{}, name_of(backend_name()), name_of(gpu), lattice.origin()};
+  int length = 0;
+  MPI_Get_processor_name(own.host.data(), &length);
+  std::vector<RankPlace> places;
+  for (const Sent& sent : from_each_rank(comm, own)) {
+    places.push_back({sent.host.data(), sent.device.data(), sent.gpu.data(), sent.origin});
+  }
   return places;
 }
 
@@ -152,12 +150,8 @@ NetworkTimes time_network(const Lattice& lattice, double halo_bytes) {
   const std::vector<int> hosts = state.comm.nodes();
   std::map<int, std::vector<int>> nodes;
   for (int rank = 0; rank < state.comm.size(); ++rank) nodes[hosts[rank]].push_back(rank);
-  std::vector<int> by_node;
   std::ptrdiff_t largest_node = 0;
-  for (const auto& [host, ranks] : nodes) {
-    by_node.insert(by_node.end(), ranks.begin(), ranks.end());
-    largest_node = std::max(largest_node, std::ssize(ranks));
-  }
+  for (const auto& [host, ranks] : nodes) largest_node = std::max(largest_node, std::ssize(ranks));
 
   const Timing sum = time_sum(state);
   NetworkTimes times{.sum_seconds = sum.seconds, .is_intact = sum.is_intact};
@@ -166,7 +160,8 @@ NetworkTimes time_network(const Lattice& lattice, double halo_bytes) {
         time_ring(state, nodes[hosts[state.comm.rank()]], 1, halo_bytes, times.is_intact);
   }
   if (nodes.size() > 1) {
-    times.between_nodes = time_ring(state, by_node, largest_node, halo_bytes, times.is_intact);
+    times.between_nodes =
+        time_ring(state, ranks_by_node(hosts), largest_node, halo_bytes, times.is_intact);
   }
   return times;
 }

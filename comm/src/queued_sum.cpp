@@ -15,7 +15,7 @@ void combine_queued(const LatticeState& lattice, Combine how, std::span<double> 
                     const std::function<void()>& meanwhile) {
   if (!meanwhile) {
     lattice.queue.wait("plaqos: read sums");
-    return lattice.comm.combine(how, values);  // MPI's blocking sum is the quicker one
+    return lattice.comm.combine(how, values);
   }
   const Marker& written = lattice.workspace<ValuesWritten>();
   written.set(lattice.queue);

@@ -5,6 +5,8 @@
 #include <plaqos/core/detail/geometry.hpp>
 #include <plaqos/core/detail/require.hpp>
 
+#include "ranks.hpp"
+
 namespace plaqos::detail {
 namespace {
 
@@ -140,8 +142,7 @@ RankGrid::RankGrid(const Coordinates& extents, const std::vector<int>& nodes,
          suggestion(extents, ranks));
   }
   shape_ = best->grid;
-  std::vector<int> by_node = ranks_;
-  std::ranges::stable_sort(by_node, {}, [&](int rank) { return nodes[rank]; });
+  const std::vector<int> by_node = ranks_by_node(nodes);
   for (int k = 0; k < ranks; ++k) {
     const Coordinates outer = position_in(divided(shape_, best->block), k / together);
     Coordinates position = position_in(best->block, k % together);

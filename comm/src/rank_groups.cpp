@@ -3,25 +3,11 @@
 #include <plaqos/comm/detail/rank_groups.hpp>
 #include <plaqos/core/detail/require.hpp>
 
+#include "ranks.hpp"
 #include "transport.hpp"
 
 namespace plaqos::detail {
 namespace {
-
-template <class T>
-std::vector<T> from_each_rank(const Communicator& comm, const T& own) {
-  std::vector<T> all(comm.size());
-  MPI_Allgather(&own, sizeof(T), MPI_BYTE, all.data(), sizeof(T), MPI_BYTE, comm.handle());
-  return all;
-}
-
-/// This rank's number, if the ranks of each node followed each other.
-int place_by_node(const Communicator& comm) {
-  const std::vector<int> nodes = comm.nodes();
-  const auto own = nodes.begin() + comm.rank();
-  return static_cast<int>(std::ranges::count_if(nodes, [&](int node) { return node < *own; }) +
-                          std::count(nodes.begin(), own, *own));
-}
 
 /// The communicator of one group.
 struct Split {
@@ -84,7 +70,9 @@ RankGroups::RankGroups(const LatticeState& whole, int ranks_each, int round_byte
       messages_(whole.comm.handle()),
       round_bytes_(round_bytes),
       count_(whole.comm.size() / ranks_each) {
-  const int place = place_by_node(whole.comm);
+  const std::vector<int> by_node = ranks_by_node(whole.comm.nodes());
+  const auto place =
+      static_cast<int>(std::ranges::find(by_node, whole.comm.rank()) - by_node.begin());
   own_ = place / ranks_each;
   const Split split(whole.comm, own_, place);
   whole.comm.agree(

@@ -98,10 +98,9 @@ HopTimes time_hop(const ImprovedStaggered& dirac) {
                    .plain = share * time_kernels(dirac, box),
                    .algebra = share * time_algebra(all, box),
                    .is_intact = whole.is_intact};
-    times.kernels = all.geometry.any_halo()
-                        ? share * time_kernels(dirac, own_box(lattice, all.geometry.has_halo))
-                        : times.plain;
+    times.kernels = times.plain;
     if (!all.geometry.any_halo()) return times;
+    times.kernels = share * time_kernels(dirac, own_box(lattice, all.geometry.has_halo));
     std::vector<Message> messages = all.workspace<GhostZone>(long_link_reach).messages();
     for (Message& message : messages) {
       message.offset *= vector_bytes(times.precision);

@@ -198,12 +198,14 @@ struct SiteTermAccess {
   template <std::size_t N>
   PLAQOS_INLINE void divide_by_stored(int site, Columns<Real, N>& v) const {
     if constexpr (!has_gpu_shapes) {
-      for (int chirality = 0; chirality < 2 && has_whole_inverse; ++chirality) {
-        const auto m = load(whole_inverse(), inverse_scale, site, chirality);
-        for (ChiralSpinor<Real>& column : v)
-          column[chirality] = general_product(m, adjoint, column[chirality]);
+      if (has_whole_inverse) {
+        for (int chirality = 0; chirality < 2; ++chirality) {
+          const auto m = load(whole_inverse(), inverse_scale, site, chirality);
+          for (ChiralSpinor<Real>& column : v)
+            column[chirality] = general_product(m, adjoint, column[chirality]);
+        }
+        return;
       }
-      if (has_whole_inverse) return;
     }
     if (is_twisted) {
       PLAQOS_UNROLL
