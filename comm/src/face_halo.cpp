@@ -132,7 +132,7 @@ void GhostZone::run(const StencilWork& work) const {
   if (inner_rows_) {
     const int halvings = std::countr_zero(static_cast<unsigned>(work.order.slabs()));
     const int* const runs = runs_.data<int>() + halvings * run_count_;
-    const Piece inner{0, work.sources, work.order, nullptr, runs, inner_runs_, *inner_rows_};
+    const Piece inner{0, work.sources, work.order, nullptr, runs, inner_runs_, *inner_rows_, true};
     if (layout_.layer_sites[0] > 0) {
       add_stages(stages, work, incoming.data(), 0, 2, inner);
     } else {

@@ -149,6 +149,35 @@ TEST(StaggeredHop, DaggerAxpyFullAndSchurForms) {
   }
 }
 
+void expect_schur(const StaggeredOperator& dirac, const oracle::StaggeredLinks& links,
+                  int sources) {
+  const Box box{dirac.lattice().extents()};
+  const auto d = [&](const Values& v) {
+    return oracle::staggered_hop(box, links, antiperiodic_time, v);
+  };
+  const Values v = on_parity(box, oracle::random_numbers(3 * box.volume() * sources, 4), 0);
+  const Values expected = combined(0, v, -1, d(d(v)));
+  for (const Precision precision : all_precisions) {
+    const FieldShape shape{.sources = sources, .sites = Sites::even, .precision = precision};
+    FermionField out(dirac.lattice(), shape);
+    dirac.apply_schur(out, to_field(dirac.lattice(), v, shape));
+    EXPECT_LT(difference(gather(out), expected), 2 * rounding(precision)) << sources;
+  }
+}
+
+TEST(StaggeredHopAlone, SchurFormOnInnerAndOuterRows) {
+  const Box box{{8, 4, 2, 12}};
+  const auto links = random_improved_links(box);
+  const Values thin = oracle::random_su3(4 * box.volume(), 1);
+  for (const int set : {1, 9}) {
+    const Lattice lattice = lattice_with_halos(box.extents, set);
+    for (const int sources : {1, 8}) {
+      expect_schur(improved(lattice, links, {}), links, sources);
+      expect_schur(Staggered(to_gauge(lattice, thin), {}), {thin, {}}, sources);
+    }
+  }
+}
+
 TEST(StaggeredHop, IsAntiHermitian) {
   const Lattice lattice = make_lattice();
   const Hisq dirac(random_gauge(lattice, 1, 0.5),

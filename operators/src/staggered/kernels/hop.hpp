@@ -76,7 +76,7 @@ struct StaggeredHop {
     const int hop = 2 * mu + Backward;
     SiteVectors<P, 1> vectors = in;
     int record = around.local_site<Reach>(hop);
-    if (const int layer = around.ghost_layer(hop, Reach); may_read_ghost<Where>(layer)) {
+    if (const int layer = around.ghost_layer(hop, Reach); may_read_ghost<Where>(hop, layer)) {
       const int ghost_record = ghosts.first_record(around, hop, layer);
       record = layer < 0 ? record : ghost_record;
       vectors.data = layer < 0 ? in.data : ghosts.data;
@@ -151,6 +151,12 @@ struct StaggeredPiece {
   const GhostLayout& layout;
 };
 
+/// Of HISQ's kernel for one source, as measured. Decoding 16 bits needs more warps to hide it.
+constexpr int resident_teams(Precision precision, Neighbours where) {
+  if (precision == Precision::fixed16) return where == Neighbours::any ? 5 : 6;
+  return precision == Precision::float32 && where != Neighbours::local ? 3 : 4;
+}
+
 template <Precision P, int Near, int Far, int Batch, Neighbours Where>
 void launch_staggered_hop(const StaggeredPiece& work) {
   using Real = RealOf<P>;
@@ -177,35 +183,40 @@ void launch_staggered_hop(const StaggeredPiece& work) {
       static_cast<Real>(call.b),
       {call.sums, piece}};
   const char* const label = "plaqos::staggered_hop";
-  if constexpr (Batch > 1 && P == Precision::fixed16) {
+  if constexpr (Batch > 1 && (P == Precision::fixed16 || Where == Neighbours::any)) {
     // The code outgrows a GPU's instruction cache, and the warps of a team fetch it together.
     constexpr int size = Batch == 6 ? 256 : 512;
     launch_in_teams<size, 512 / size>(queue, label, kernel.order.threads(), kernel);
-  } else if constexpr (Batch > 1 && Where == Neighbours::any) {
-    // As a plain range, this one takes a tenth longer.
-    launch_in_teams<128, 4>(queue, label, kernel.order.threads(), kernel);
   } else {
-    launch<128, 4>(queue, label, kernel.order.threads(), kernel);
+    launch<128, Far == 9 && Batch == 1 ? resident_teams(P, Where) : 4>(
+        queue, label, kernel.order.threads(), kernel);
   }
 }
 
 template <Precision P, int Near, int Far, int Batch>
 void compute(const StaggeredPiece& work) {
-  if (work.piece.ghosts != nullptr) {
+  if constexpr (has_gpu_shapes && P != Precision::float64 && Far == 9 && Batch == 1) {
+    if (work.piece.is_inner) {
+      return launch_staggered_hop<P, Near, Far, Batch, Neighbours::ghosts_in_x>(work);
+    }
+  }
+  if (work.piece.ghosts != nullptr || (Batch > 1 && shares_outer_code<P>(work.piece))) {
     return launch_staggered_hop<P, Near, Far, Batch, Neighbours::any>(work);
   }
   launch_staggered_hop<P, Near, Far, Batch, Neighbours::local>(work);
 }
 
 /// The combinations that are built. Only the default formats share links between sources, and
-/// six share them where decoding them is a large part of the work.
+/// without halos six share them where decoding them is a large part of the work.
 template <Precision P>
 void choose_and_compute(const StaggeredPiece& work) {
   const int sources = work.piece.sources;
   if (work.links.three_link) {
     const int far = reals_of(work.links.three_link->format());
     if constexpr (!teams_are_single && P == Precision::fixed16) {
-      if (far == 9 && (sources == 6 || sources > 9)) return compute<P, 18, 9, 6>(work);
+      if (far == 9 && (sources == 6 || sources > 9) && !work.call.in.lattice->geometry.any_halo()) {
+        return launch_staggered_hop<P, 18, 9, 6, Neighbours::local>(work);
+      }
     }
     if (far == 9 && sources >= 3) return compute<P, 18, 9, 3>(work);
     if (far == 9) return compute<P, 18, 9, 1>(work);

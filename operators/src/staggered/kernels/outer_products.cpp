@@ -55,7 +55,7 @@ struct SumOuterProducts {
     const int parity = geometry.parity(x);
     const int here = geometry.even_odd_index(x);
     const int layer = around.ghost_layer(2 * mu, Reach);
-    const int there = layer >= 0 ? around.ghost_site(ghosts.layout, 2 * mu, layer)
+    const int there = layer >= 0 ? ghosts.layout.site(2 * mu, layer, geometry.face_index(x, mu))
                                  : (1 - parity) * geometry.padded_half_volume() +
                                        around.local_site<Reach>(2 * mu);
 

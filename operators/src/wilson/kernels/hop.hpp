@@ -20,6 +20,14 @@ PLAQOS_INLINE Real projector_sign(int hop, Real forward_sign) {
 
 inline int forward_sign_for(Dagger dagger) { return dagger == Dagger::yes ? 1 : -1; }
 
+/// So many hops before its use a link is loaded, which keeps a GPU's memory busy. Longer links, or
+/// two columns in double precision, leave no registers for that.
+constexpr int hops_to_load_ahead(Precision precision, int link_reals, int batch) {
+  if (!has_gpu_shapes || link_reals > 8) return 0;
+  if (batch == 1) return 4;
+  return precision == Precision::float64 ? 0 : 8;
+}
+
 /// Whether a kernel leaves CG's sums, whose code would slow the others by 7%.
 enum class Summing { no, yes };
 
@@ -29,6 +37,7 @@ template <Precision P, int N, int Batch, Neighbours Where, Summing Sum = Summing
 struct WilsonHop {
   using Real = RealOf<P>;
   using Sums = Columns<Real, Batch>;
+  static constexpr int links_ahead = hops_to_load_ahead(P, N, Batch);
 
   Geometry geometry;
   SiteOrder order;
@@ -69,9 +78,13 @@ struct WilsonHop {
   PLAQOS_INLINE Sums hops(int site, int first) const {
     const Neighbourhood around{geometry, geometry.coordinates(parity, site)};
     std::array<HopSpinor<Real>, Batch> sums{};
+    std::array<Reals<Real, N>, 8> stored;
+    PLAQOS_UNROLL
+    for (int hop = 0; hop < links_ahead; ++hop) stored[hop] = links.stored(site, hop);
     PLAQOS_UNROLL_ON_CPU_TOO
     for (int hop = 0; hop < 8; ++hop) {
-      const auto link = link_at(around, site, hop);
+      if (const int next = hop + links_ahead; next < 8) stored[next] = links.stored(site, next);
+      const auto link = link_from(stored[hop], around, hop);
       PLAQOS_UNROLL_ON_CPU_TOO
       for (int s = 0; s < Batch; ++s) {
         add_projected(sums[s], a, link * projected_neighbour(around, hop, first + s),
@@ -90,7 +103,7 @@ struct WilsonHop {
     Real sign = projector_sign(hop, forward_sign);
     // A ghost is projected already. It is read as both halves of a spinor, of which the second
     // counts for nothing.
-    if (const int layer = around.ghost_layer(hop, 1); may_read_ghost<Where>(layer)) {
+    if (const int layer = around.ghost_layer(hop, 1); may_read_ghost<Where>(hop, layer)) {
       const bool is_ghost = layer >= 0;
       const std::byte* const half = ghosts.data + 2 * column * ghosts.vector_stride;
       const int ghost_record = ghosts.first_record(around, hop, 0);
@@ -102,8 +115,8 @@ struct WilsonHop {
   }
 
   /// Something that multiplies a half spinor.
-  PLAQOS_INLINE auto link_at(const Neighbourhood& around, int site, int hop) const {
-    const Reals<Real, N> stored = links.stored(site, hop);
+  PLAQOS_INLINE auto link_from(const Reals<Real, N>& stored, const Neighbourhood& around,
+                               int hop) const {
     if constexpr (N == 8) {
       return LinkFactors<Real>(stored, links.determinant(around, hop),
                                is_forward(hop) ? Dagger::no : Dagger::yes);
@@ -212,7 +225,7 @@ template <Precision P>
 void wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
   run_in_pieces<P>(call, [&](const Queue& queue, const Piece& piece) {
     const auto compute = [&]<int N, int Batch>() {
-      if (piece.ghosts != nullptr) {
+      if (piece.ghosts != nullptr || (Batch == 1 && shares_outer_code<P>(piece))) {
         return launch_wilson_hop<P, N, Batch, Neighbours::any>(dirac, call, queue, piece);
       }
       launch_wilson_hop<P, N, Batch, Neighbours::local>(dirac, call, queue, piece);

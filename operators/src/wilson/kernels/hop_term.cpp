@@ -25,7 +25,7 @@ struct HopTerm {
   PLAQOS_INLINE void apply(const Neighbourhood& around, int site, int hop) const {
     const int mu = direction_of(hop);
     const float sign = projector_sign(hop, whole.forward_sign);
-    const auto link = whole.link_at(around, site, hop);
+    const auto link = whole.link_from(whole.links.stored(site, hop), around, hop);
     for (int column = 0; column < whole.columns; ++column) {
       const HopHalf<float> h = whole.projected_neighbour(around, hop, column);
       HopSpinor<float> term{};

@@ -53,6 +53,8 @@ struct Piece {
   int run_count = 0;
   /// Serves instead of `runs`, if it does so for all the pieces.
   Rows rows{};
+  /// True if its sites reach ghosts along x alone.
+  bool is_inner = false;
 };
 
 using ComputePiece = std::function<void(const Queue&, const Piece&)>;

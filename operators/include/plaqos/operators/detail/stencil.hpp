@@ -11,14 +11,23 @@
 namespace plaqos::detail {
 
 /// Where the sites of a kernel may have their neighbours. Telling ghosts apart costs instructions,
-/// so there is also a kernel that does not.
-enum class Neighbours { local, any };
+/// so there are also kernels that do so along x alone, or not at all.
+enum class Neighbours { local, ghosts_in_x, any };
 
-/// Whether to work out the address of a ghost in `layer`. A GPU does so for every hop and then
-/// picks one of the two, since a branch would keep it from loading ahead.
+/// Whether to work out the address of a ghost in `layer` along `hop`. A GPU does so for every site
+/// and then picks one of the two, since a branch would keep it from loading ahead.
 template <Neighbours Where>
-PLAQOS_INLINE bool may_read_ghost(int layer) {
-  return Where == Neighbours::any && (has_gpu_shapes || layer >= 0);
+PLAQOS_INLINE bool may_read_ghost(int hop, int layer) {
+  const bool may =
+      Where == Neighbours::ghosts_in_x ? direction_of(hop) == 0 : Where == Neighbours::any;
+  return may && (has_gpu_shapes || layer >= 0);
+}
+
+/// Whether a piece should take the code for ghosts though it reads none. On a GPU it runs beside
+/// the outer one, and two different 16-bit kernels would crowd the instruction cache.
+template <Precision P>
+bool shares_outer_code(const Piece& piece) {
+  return has_gpu_shapes && P == Precision::fixed16 && piece.is_inner;
 }
 
 /// The order for a hop that reads `in` up to `reach` sites away.
@@ -90,11 +99,6 @@ struct Neighbourhood {
     const int mu = direction_of(hop);
     if (!geometry.has_halo[mu]) return -1;
     return is_forward(hop) ? x[mu] + reach - geometry.extent[mu] : reach - 1 - x[mu];
-  }
-
-  /// The ghost in such a layer.
-  PLAQOS_INLINE int ghost_site(const GhostLayout& layout, int hop, int layer) const {
-    return layout.site(hop, layer, geometry.face_index(x, direction_of(hop)));
   }
 
   /// The index of the local site `Reach` sites along `hop`, wrapping around the local box.
