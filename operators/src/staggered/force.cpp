@@ -92,6 +92,12 @@ double largest_product(const TermGroup& group) {
   return product;
 }
 
+/// Without the paths of one staple, whose sides would be counted from both nests.
+NestedStaples forward_staples(const MatrixHalo& u, LinkFormat format, int mu, PathWeights weights) {
+  weights.three_staple = 0;
+  return {u, format, u, mu, weights};
+}
+
 }  // namespace
 
 class ForcePlan {
@@ -99,7 +105,7 @@ class ForcePlan {
   ForcePlan(const Lattice& lattice, const HisqForceOptions& options)
       : options_(checked_options(lattice.state().comm, options)),
         forward_(StapleRoom::make(lattice, options.precision, 2)),
-        backward_{forward_.t.clone(), forward_.b.clone()},
+        backward_(forward_.another()),
         v_(lattice, "once-smeared links", 4, options.precision),
         w_(lattice, "projected links", 4, options.precision),
         fat_bar_(lattice, "derivative at the fat links", 4, options.precision),
@@ -107,6 +113,9 @@ class ForcePlan {
         bar_(lattice, "derivative at the links", 4, options.precision) {
     if (options.precision == Precision::float32) {
       rounded_links_.emplace(lattice, "gauge links in single precision", 4, options.precision);
+    }
+    if (forward_.directions() == 4 && StapleRoom::is_spare(lattice, options.precision, 1)) {
+      first_level_ = forward_.another();
     }
   }
 
@@ -128,7 +137,7 @@ class ForcePlan {
 
     if (rounded_links_) copy_links(*rounded_links_, links);
     const MatrixHalo u(rounded_links_ ? *rounded_links_ : links);
-    fatten(v_, u, hisq_first_level, forward_, format);
+    const std::optional<StapleLayers> first_layers = smear_first_level(u, format);
     project_to_unitary(w_, v_);
     const MatrixHalo w(w_);
 
@@ -144,7 +153,8 @@ class ForcePlan {
     }
     const std::int64_t filtered =
         reverse_projection(v_, bar_, options_.filter, {w, fat_bar, second_level.lepage});
-    add_level_derivative(MatrixHalo(v_, 1, Fetch::next_loop), u, format, hisq_first_level);
+    add_level_derivative(MatrixHalo(v_, 1, Fetch::next_loop), u, format, hisq_first_level,
+                         first_layers);
 
     const double norm = scale * force_norm(links, bar_);
     require(std::isfinite(step * norm), "the force is not finite: its vectors or the step are too ",
@@ -154,6 +164,18 @@ class ForcePlan {
   }
 
  private:
+  /// Makes V. Returns its layers, if they can be kept for the way back.
+  std::optional<StapleLayers> smear_first_level(const MatrixHalo& u, LinkFormat format) const {
+    const StapleRoom& room = first_level_ ? *first_level_ : forward_;
+    for (int mu = 0; mu < 4; mu += room.directions()) {
+      const NestedStaples staples = forward_staples(u, format, mu, hisq_first_level);
+      const StapleLayers layers = staples.nest(room);
+      staples.close(v_, Output::replace, layers, hisq_first_level.three_staple);
+      if (first_level_) return layers;
+    }
+    return {};
+  }
+
   /// The derivatives at the fat and the long links. A Naik epsilon changes only the weights of the
   /// one-link and three-link paths, so all terms share the rest of the way back.
   void start_from(const TermGroup& group, double scale, Output output) const {
@@ -186,12 +208,11 @@ class ForcePlan {
 
   /// Adds to bar_ what one level of smearing passes back to its links `u`.
   void add_level_derivative(const MatrixHalo& fat_bar, const MatrixHalo& u, LinkFormat format,
-                            const PathWeights& weights) const {
-    // The sides of a path with one staple would be counted from both nests.
-    PathWeights deeper = weights;
-    deeper.three_staple = 0;
+                            const PathWeights& weights,
+                            const std::optional<StapleLayers>& kept = {}) const {
     for (int mu = 0; mu < 4; mu += forward_.directions()) {
-      const StapleLayers forward = NestedStaples{u, format, u, mu, deeper}.nest(forward_);
+      const StapleLayers forward =
+          kept ? *kept : forward_staples(u, format, mu, weights).nest(forward_);
       const NestedStaples backward{u, format, fat_bar, mu, weights};
       const StapleLayers layers = backward.nest(backward_);
       backward.close(bar_, Output::add, layers);
@@ -201,6 +222,7 @@ class ForcePlan {
 
   HisqForceOptions options_;
   StapleRoom forward_, backward_;
+  std::optional<StapleRoom> first_level_;  ///< for all directions, if there is memory to spare
   MatrixField v_, w_, fat_bar_, long_bar_;
   MatrixField bar_;  ///< the derivative at W, and later at U
   std::optional<MatrixField> rounded_links_;

@@ -30,6 +30,7 @@ struct InnerStaples {
   }
 };
 
+/// A thread makes the three B of one link, since each pair of sides serves two of them.
 template <class Real, class Links>
 struct MiddleStaples {
   Matrices<Real> b, middle;
@@ -39,30 +40,46 @@ struct MiddleStaples {
   Real c3, c5, c7, lepage;
 
   PLAQOS_INLINE void operator()(const Site& x, int part) const {
-    const int mu = first_mu + part / 3, k = part % 3, own = part - k;
-    ColourMatrix<Real> sum{};
-    for (int turn = 1; turn <= 2; ++turn) {
-      sum = add_staples(sum, u, x, mu, across(mu, (k + turn) % 3), t, own + (k + 3 - turn) % 3);
+    const int mu = first_mu + part, own = 3 * part;
+    std::array<ColourMatrix<Real>, 3> sums{};
+    PLAQOS_UNROLL
+    for (int k = 0; k < 3; ++k) {
+      const int nu = across(mu, k), i = (k + 1) % 3, j = (k + 2) % 3;
+      const auto add = [&](const ColourMatrix<Real>& left, const Site& y,
+                           const ColourMatrix<Real>& right) {
+        sums[i] = multiply_add(left * t(y, own + j), right, sums[i]);
+        sums[j] = multiply_add(left * t(y, own + i), right, sums[j]);
+      };
+      const Site below = x.step(nu, -1);
+      add(u(x, nu), x.step(nu), adjoint(u(x.step(mu), nu)));
+      add(adjoint(u(below, nu)), below, u(below.step(mu), nu));
     }
-    sum = c7 * sum + c3 * middle(x, mu);
-    for (int j = 0; j < 3; ++j) sum += (j == k ? lepage : c5) * t(x, own + j);
-    b.store(x, part, sum);
+    ColourMatrix<Real> common = c3 * middle(x, mu);
+    PLAQOS_UNROLL
+    for (int k = 0; k < 3; ++k) {
+      const ColourMatrix<Real> here = t(x, own + k);
+      common += c5 * here;
+      sums[k] = c7 * sums[k] + (lepage - c5) * here;
+    }
+    PLAQOS_UNROLL
+    for (int k = 0; k < 3; ++k) b.store(x, own + k, sums[k] + common);
   }
 };
 
 template <class Real, class Links>
 struct OuterStaples {
-  Matrices<Real> fat, middle;
+  Matrices<Real> fat, middle, t;
   MatricesAround<Real> b;
   Links u;
   int first_mu;
-  Real c1;
+  Real c1, c3;
   Output output;
 
   PLAQOS_INLINE void operator()(const Site& x, int part) const {
     const int mu = first_mu + part;
     ColourMatrix<Real> sum = c1 * middle(x, mu);
     if (output == Output::add) sum += fat(x, mu);
+    for (int k = 0; k < 3 && c3 != 0; ++k) sum += c3 * t(x, 3 * part + k);
     for (int k = 0; k < 3; ++k) sum = add_staples(sum, u, x, mu, across(mu, k), b, 3 * part + k);
     fat.store(x, mu, sum);
   }
@@ -107,12 +124,22 @@ struct ProjectLink {
 
 }  // namespace
 
-StapleRoom StapleRoom::make(const Lattice& lattice, Precision precision, int rooms) {
+bool StapleRoom::is_spare(const Lattice& lattice, Precision precision, int rooms) {
   const double matrices = 24.0 * rooms * static_cast<double>(lattice.local_volume());
-  const bool has_room =
-      has_gpu_shapes && 4 * matrices * 18 * real_bytes(precision) < free_bytes(lattice.state());
+  return has_gpu_shapes && 4 * matrices * 18 * real_bytes(precision) < free_bytes(lattice.state());
+}
+
+StapleRoom StapleRoom::make(const Lattice& lattice, Precision precision, int rooms) {
+  const bool has_room = is_spare(lattice, precision, rooms);
   const auto layer = [&] {
     return MatrixField::unfilled(lattice, "staples", has_room ? 12 : 3, precision);
+  };
+  return {layer(), layer()};
+}
+
+StapleRoom StapleRoom::another() const {
+  const auto layer = [&] {
+    return MatrixField::unfilled(t.lattice(), "staples", t.count(), t.precision());
   };
   return {layer(), layer()};
 }
@@ -126,8 +153,8 @@ StapleLayers NestedStaples::nest(const StapleRoom& room) const {
   const MatrixHalo t_around(room.t, 1, Fetch::next_loop);
   with_link_reader(sides, format, [&]<class Real, class Links>() {
     const auto rounded = [](double weight) { return static_cast<Real>(weight); };
-    for_each_part_by_columns<3>(
-        lattice, "plaqos::middle_staples", room.b.count(),
+    for_each_part_by_columns<2>(
+        lattice, "plaqos::middle_staples", room.directions(),
         MiddleStaples<Real, Links>{room.b, middle.field, t_around, sides, first_mu,
                                    rounded(weights.three_staple), rounded(weights.five_staple),
                                    rounded(weights.seven_staple), rounded(weights.lepage)});
@@ -135,12 +162,14 @@ StapleLayers NestedStaples::nest(const StapleRoom& room) const {
   return {t_around, MatrixHalo(room.b, 1, Fetch::next_loop)};
 }
 
-void NestedStaples::close(const MatrixField& fat, Output output, const StapleLayers& layers) const {
+void NestedStaples::close(const MatrixField& fat, Output output, const StapleLayers& layers,
+                          double three_staple) const {
   with_link_reader(sides, format, [&]<class Real, class Links>() {
     const auto c1 = static_cast<Real>(weights.one_link - 6 * weights.lepage);
     for_each_part_by_columns<3>(
         layers.b.field.lattice(), "plaqos::outer_staples", layers.b.field.count() / 3,
-        OuterStaples<Real, Links>{fat, middle.field, layers.b, sides, first_mu, c1, output});
+        OuterStaples<Real, Links>{fat, middle.field, layers.t.field, layers.b, sides, first_mu, c1,
+                                  static_cast<Real>(three_staple), output});
   });
 }
 

@@ -22,10 +22,16 @@ enum class Output { replace, add };
 /// Room for the two inner layers of staples, T and B. Each has three matrices for every direction
 /// mu that is smeared at once: one for each direction across it, in order.
 struct StapleRoom {
-  /// For all four directions, which then share their loads of the links, if `rooms` of these leave
-  /// most of a GPU's memory free. Else for one. The results have the same bits.
+  /// Whether so many rooms for all four directions leave most of a GPU's memory free.
+  static bool is_spare(const Lattice& lattice, Precision precision, int rooms);
+
+  /// For all four directions, which then share their loads of the links, if `rooms` of these are
+  /// spare. Else for one. The results have the same bits.
   static StapleRoom make(const Lattice& lattice, Precision precision = Precision::float64,
                          int rooms = 1);
+
+  /// Of the same size.
+  StapleRoom another() const;
 
   int directions() const { return t.count() / 3; }
 
@@ -49,8 +55,10 @@ struct NestedStaples {
   /// Makes the inner layers, for as many directions as there is room for.
   StapleLayers nest(const StapleRoom& room) const;
 
-  /// Puts the outer staples around them, for the same links of `fat`. T is not read.
-  void close(const MatrixField& fat, Output output, const StapleLayers& layers) const;
+  /// Puts the outer staples around them, for the same links of `fat`. T is read only to add
+  /// paths of one staple that `weights` has left out.
+  void close(const MatrixField& fat, Output output, const StapleLayers& layers,
+             double three_staple = 0) const;
 };
 
 /// One level of smearing: the weighted sum of paths. With a Lepage term, `u` must be unitary: see
