@@ -28,12 +28,10 @@ class Gcr {
         standings_(system, goal, deepest_fall_),
         slots_(*c_.lattice, standings_, goal.watcher, Launches::one_by_one),
         true_r_("GCR true residual", c_, Precision::float64),
-        r_("GCR residual", c_, arithmetic_precision(goal.precision)) {
-    for (int k = 0; k < std::min(goal.cycle_length, longest_gcr_cycle); ++k) {
-      directions_.emplace_back("GCR direction", c_, goal.precision);
-      images_.emplace_back("GCR image", c_, goal.precision);
-    }
-  }
+        r_("GCR residual", c_, arithmetic_precision(goal.precision)),
+        length_(std::min(goal.cycle_length, longest_gcr_cycle)),
+        directions_("GCR directions", c_.slice(0, length_ * c_.sources), goal.precision),
+        images_("GCR images", directions_.span, goal.precision) {}
 
   KrylovResult run() {
     set_zero(system_.y);
@@ -49,20 +47,23 @@ class Gcr {
         slots_[slot].in_cycle = slots_.is_active(slot);
         slots_[slot].factors = {};
       }
-      add_directions(slots_
-                         .iterate([&](const auto& now) { iterate(now); }, burst,
-                                  static_cast<int>(images_.size()))
-                         .iterations);
+      const int done =
+          slots_.iterate([&](const auto& now) { iterate(now); }, burst, length_).iterations;
+      add_directions(system_.y, directions_.span, slots_.width(), slots_.on_device(done));
       reliable_update(before);
     }
     return standings_.result();
   }
 
  private:
+  FieldSpan of_iteration(const FieldStorage& fields, int k) const {
+    return fields.span.slice(k * slots_.width(), slots_.width());
+  }
+
   void iterate(const Iteration<GcrSlot>& now) const {
     std::vector<FieldSpan> images(now.number);
-    for (int k = 0; k < now.number; ++k) images[k] = slots_.in_use(images_[k]);
-    const FieldSpan r = slots_.in_use(r_), z = slots_.in_use(directions_[now.number - 1]);
+    for (int k = 0; k < now.number; ++k) images[k] = of_iteration(images_, k);
+    const FieldSpan r = slots_.in_use(r_), z = of_iteration(directions_, now.number - 1);
     const FieldSpan& w = images.back();
     if (system_.preconditioner == nullptr) {
       assign(z, r);
@@ -72,23 +73,6 @@ class Gcr {
     }
     system_.a.apply(w, z, Dagger::no);
     advance(r, images, deepest_fall_, now);
-  }
-
-  /// Turns the steps along the images into steps along the directions, by back substitution.
-  void add_directions(int length) {
-    Coefficients steps(slots_.width());
-    for (int k = length - 1; k >= 0; --k) {
-      for (int slot = 0; slot < slots_.width(); ++slot) {
-        auto& factors = slots_[slot].factors;
-        for (int j = 0; j < k; ++j) factors[j][j] -= factors[k][j] * factors[k][k];
-        steps[slot] = {factors[k][k].re, factors[k][k].im};
-      }
-      slots_.for_each_run([&](int slot, int source, int count) {
-        const FieldSpan y = system_.y.slice(source, count);
-        const Coefficients own(steps.begin() + slot, steps.begin() + slot + count);
-        assign(y, 1, y, own, directions_[k].span.slice(slot, count));
-      });
-    }
   }
 
   void reliable_update(const std::vector<Standing>& before) {
@@ -112,7 +96,8 @@ class Gcr {
   Standings standings_;
   Slots<GcrSlot> slots_;
   const FieldStorage true_r_, r_;
-  std::vector<FieldStorage> directions_, images_;
+  const int length_;                        ///< of a cycle
+  const FieldStorage directions_, images_;  ///< by iteration, and then by slot
 };
 
 }  // namespace

@@ -26,4 +26,9 @@ struct GcrSlot : Slot {
 void advance(const FieldSpan& r, std::span<const FieldSpan> images, double deepest_fall,
              const Iteration<GcrSlot>& now);
 
+/// Adds to y the steps of a cycle that ended with iteration `last`. The directions are by
+/// iteration, and then by slot.
+void add_directions(const FieldSpan& y, const FieldSpan& directions, int slots,
+                    const Iteration<GcrSlot>& last);
+
 }  // namespace plaqos::detail

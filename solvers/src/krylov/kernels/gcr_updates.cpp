@@ -59,7 +59,40 @@ struct EndCycleIfAllWait {
   }
 };
 
+/// Turns the steps along the images into steps along the directions.
+struct SubstituteBack {
+  Now last;
+
+  PLAQOS_INLINE void operator()(int slot) const {
+    auto& factors = last.slots[slot].factors;
+    for (int k = last.number - 1; k > 0; --k) {
+      for (int j = 0; j < k; ++j) factors[j][j] -= factors[k][j] * factors[k][k];
+    }
+  }
+};
+
+struct AddDirections {
+  AnyVectors<double> y, directions;
+  int slots;
+  Now last;
+
+  PLAQOS_INLINE void operator()(int slot, int i) const {
+    const GcrSlot& own = last.slots[slot];
+    ColourVector<double> sum = y.load(own.source, i);
+    for (int k = last.number - 1; k >= 0; --k) {
+      sum = multiply_add(own.factors[k][k], directions.load(k * slots + slot, i), sum);
+    }
+    y.store(own.source, i, sum);
+  }
+};
+
 }  // namespace
+
+void add_directions(const FieldSpan& y, const FieldSpan& directions, int slots, const Now& last) {
+  launch(y.lattice->queue, "plaqos::gcr_steps", slots, SubstituteBack{last});
+  for_each_vector("plaqos::gcr_directions", y.slice(0, slots),
+                  AddDirections{y, directions, slots, last});
+}
 
 // Modified Gram-Schmidt. Each pass also finds the next overlap, and the last one that with r.
 void advance(const FieldSpan& r, std::span<const FieldSpan> images, double deepest_fall,
