@@ -12,6 +12,7 @@
 #include "memory_budget.hpp"
 #include "problem.hpp"
 #include "rounds.hpp"
+#include "shifted_refinement.hpp"
 
 namespace plaqos {
 
@@ -61,6 +62,26 @@ std::vector<ShiftedOutcome> iterate_together(const LinearOperator& a, const Fiel
   return multi_shift_cg(Shifted(a, least), x, b, shifts,
                         {residuals, watcher.has_stopped() ? 0 : options.max_iterations, precision,
                          fewest_systems, watcher});
+}
+
+/// x and `outcomes` are by source, and then by shift.
+void refine_in_batches(const LinearOperator& a, const FieldSpan& x, const ScaledSource& b,
+                       std::span<const double> shifts, std::span<const double> tolerances,
+                       const MultiShiftOptions& options, Watcher& watcher,
+                       std::span<ShiftedOutcome> outcomes) {
+  const int count = static_cast<int>(shifts.size());
+  const double each = 1.0 * refinement_fields * x.records() * vector_bytes(x.precision);
+  for (int first = 0, width = 0; first < x.sources && !watcher.has_stopped(); first += width) {
+    const int source = first / count, shift = first % count;
+    width = batch_that_fits(*x.lattice, count - shift, each, options.most_bytes);
+    KrylovGoal goal{{}, {}, iteration_precision(options.precision), &watcher};
+    for (int k = 0; k < width; ++k) {
+      goal.residual.push_back(tolerance_margin * tolerances[shift + k] * b.norm(source));
+      goal.max_iterations.push_back(options.max_iterations - outcomes[first + k].iterations);
+    }
+    refine_together(a, x.slice(first, width), b.span().slice(source, 1),
+                    shifts.subspan(shift, width), goal, outcomes.subspan(first, width));
+  }
 }
 
 SourceReport unrefined(const ShiftedOutcome& outcome, double tolerance, const SolveOptions& options,
@@ -145,8 +166,13 @@ SolveResult solve_shifted(const DiracOperator& dirac, const FermionField& source
                          std::span(largest).subspan(first, width), sites);
     const FieldSpan solutions = x.span().slice(first * count, width * count);
     watcher.count_anew();
-    const std::vector<ShiftedOutcome> shared = iterate_together(
+    std::vector<ShiftedOutcome> shared = iterate_together(
         a, solutions, b.span(), shifts, tolerances, given.residuals, options, watcher);
+    // With more sources each shift has a batch anyway, and only 16 bits leave much to refine.
+    if (given.residuals != ShiftResiduals::iterated && width < 3 && count > 1 &&
+        iteration_precision(options.precision) == Precision::fixed16) {
+      refine_in_batches(a, solutions, b, shifts, tolerances, given, watcher, shared);
+    }
     for (int k = 0; k < count; ++k) {
       if (given.residuals == ShiftResiduals::iterated) {
         for (int s = 0; s < width; ++s) {

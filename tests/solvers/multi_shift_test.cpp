@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <plaqos/operators/detail/dirac.hpp>
+#include <plaqos/solvers/detail/krylov.hpp>
+
 #include "oracle/staggered.hpp"
 #include "support/reference.hpp"
 #include "support/support.hpp"
@@ -143,6 +146,33 @@ TEST(MultiShiftAlone, SharedIterationsAreThoseOfEachShiftAlone) {
       EXPECT_NEAR(together.sources[k].iterations, alone.iterations, 1) << k;
     }
   }
+}
+
+// A later round would repair wrong coefficients, so CG itself is called.
+TEST(MultiShiftAlone, CgWithAShiftForEachSourceIsCgOnEachShiftedOperator) {
+  const System system(0.3, {4, 2, 2, 6});
+  const auto a = system.dirac.implementation().schur_form(Sites::even);
+  const std::vector<double> shifts{5, 0, 0.3, 300};
+  const FermionField b = system.source(Sites::even, 4);
+  for (const Precision precision : {Precision::float64, Precision::float32, Precision::fixed16}) {
+    FermionField x(system.lattice, b.shape()), y = x;
+    const detail::KrylovGoal goal{std::vector(4, 1e-10), std::vector(4, 1000), precision};
+    const detail::KrylovResult mixed =
+        detail::conjugate_gradient({.a = *a, .y = x.span(), .c = b.span(), .shifts = shifts}, goal);
+    for (int k = 0; k < 4; ++k) {
+      const detail::KrylovResult alike =
+          detail::conjugate_gradient({detail::Shifted(*a, shifts[k]), y.span(), b.span()}, goal);
+      EXPECT_NEAR(mixed.iterations[k], alike.iterations[k], 1 + 0.03 * alike.iterations[k]) << k;
+      EXPECT_LT(difference(gather(sources_of(x, k)), gather(sources_of(y, k))), 1e-9);
+    }
+  }
+}
+
+TEST(MultiShiftAlone, RefinesMoreShiftsThanABatchHolds) {
+  const System system(0.2, {4, 2, 2, 6});
+  std::vector<double> shifts(15);
+  for (int k = 0; k < 15; ++k) shifts[k] = 0.01 * (k * 7 % 15);
+  system.expect_solved(system.source(Sites::even, 2), shifts, {.precision = double_half});
 }
 
 TEST(MultiShiftAlone, ZeroSourceGivesZeroAtOnce) {

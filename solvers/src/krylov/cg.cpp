@@ -34,7 +34,9 @@ class ConjugateGradient {
                     goal.precision),
         ap_("CG product", c_, goal.precision),
         image_(system.a, r_.span),
-        schedules_(c_.sources, ProjectionSchedule(system.iterations_per_digit)) {}
+        schedules_(c_.sources, ProjectionSchedule(system.iterations_per_digit)) {
+    for (int s = 0; s < std::ssize(system.shifts); ++s) slots_[s].shift = system.shifts[s];
+  }
 
   KrylovResult run() {
     set_zero(system_.y);
@@ -82,6 +84,10 @@ class ConjugateGradient {
     const CgSlot* const slots = slots_.on_device().slots;
     hand_over_steps(system_.y, fields(), owed_turns, slots);
     system_.a.apply(ay_.span, system_.y, Dagger::no);
+    if (!system_.shifts.empty()) {
+      const Coefficients shifts(system_.shifts.begin(), system_.shifts.end());
+      assign(ay_.span, 1, ay_.span, shifts, system_.y);
+    }
     return replace_residual(fields().r, last_direction(owed_turns), c_, ay_.span, slots);
   }
 
@@ -122,7 +128,9 @@ class ConjugateGradient {
       const bool drifted = standings_.record_update(slots_[slot].source, truth[slot].norm2);
       if (!slots_.is_active(slot)) continue;
       // The old direction is made orthogonal to the new residual, or dropped if that has moved far.
-      keep_p[slot] = drifted ? 0 : slots_[slot].beta;
+      if (drifted) slots_[slot].beta = 0;
+      keep_p[slot] = slots_[slot].beta;
+      slots_[slot].p_norm2 -= std::norm(truth[slot].dot_direction) / truth[slot].norm2;
       keep_r[slot] = 1.0 - keep_p[slot] * truth[slot].dot_direction / truth[slot].norm2;
     }
     if (is_projection_due()) {

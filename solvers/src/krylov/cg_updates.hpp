@@ -16,6 +16,8 @@ constexpr int kept_directions(Precision precision) {
 struct CgSlot : Slot {
   std::array<double, kept_directions(Precision::fixed16)> alpha;  ///< by turn
   double beta;
+  double shift;    ///< added to the operator
+  double p_norm2;  ///< of the direction that beta multiplies; kept only with a shift
 };
 
 /// By slot. The directions and the image are in the iteration's precision, and the other two in

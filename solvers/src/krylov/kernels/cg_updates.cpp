@@ -47,6 +47,15 @@ void with_step_terms(const StepFields& fields, const Action& action) {
   });
 }
 
+/// The sums as they would be for A + shift. |p|² follows from p = r + beta times the p before.
+PLAQOS_INLINE Sums shifted(const Sums& sums, CgSlot& slot) {
+  if (slot.shift == 0) return sums;
+  const auto [r_r, r_p, p_ap, r_ap, ap_ap] = sums;
+  slot.p_norm2 = 2 * r_p - r_r + slot.beta * slot.beta * slot.p_norm2;
+  const double added = slot.shift * slot.p_norm2;
+  return {r_r, r_p, p_ap + added, r_ap + slot.shift * r_p, ap_ap + slot.shift * (2 * p_ap + added)};
+}
+
 /// The next residual is known from the sums before it is made, so one global sum serves both
 /// coefficients. These forms of them hold for a direction that has been rounded.
 struct ChooseCoefficients {
@@ -56,7 +65,7 @@ struct ChooseCoefficients {
   PLAQOS_INLINE void operator()(int slot, const Sums& sums) const {
     if (iteration.is_void(slot)) return;
     ++iteration.slots[slot].done;
-    const auto [r_r, r_p, p_ap, r_ap, ap_ap] = sums;
+    const auto [r_r, r_p, p_ap, r_ap, ap_ap] = shifted(sums, iteration.slots[slot]);
     Standing& standing = iteration.slots[slot].standing;
     double alpha = 0;
     double beta = 0;
@@ -91,7 +100,8 @@ struct UpdateVectors {
     const CgSlot& now = iteration.slots[slot];
     const auto alpha = static_cast<Real>(now.alpha[turn]), beta = static_cast<Real>(now.beta);
     const ColourVector<Real> p = directions.load(slot * turns + turn, i);
-    const ColourVector<Real> residual = r.load(slot, i) - alpha * ap.load(slot, i);
+    const ColourVector<Real> residual =
+        r.load(slot, i) - alpha * (ap.load(slot, i) + static_cast<Real>(now.shift) * p);
     ColourVector<Real> sum{};
     if (turn == turns - 1) {
       sum = step.load(slot, i) + alpha * p;

@@ -2,6 +2,7 @@
 
 #include <plaqos/operators/detail/linear_operator.hpp>
 #include <plaqos/solvers/detail/watcher.hpp>
+#include <span>
 
 // Krylov methods know only LinearOperators. Each advances any number of sources together, every one
 // with its own coefficients. c and y are double precision, y starts from zero, and |c| is near 1
@@ -19,6 +20,8 @@ struct KrylovSystem {
   /// For CG on a positive A: its inverse on some low modes, and what a digit should take without.
   const LinearOperator* low_modes = nullptr;
   double iterations_per_digit = 0;
+  /// For plain CG on a positive A: what each source adds to it, if not empty.
+  std::span<const double> shifts{};
 };
 
 /// `replayed` is a promise that the operator does nothing but queue kernels, always the same.
