@@ -25,7 +25,7 @@ constexpr double multigrid_solve(int batch, double plain_iterations) {
 /// On fewer sites a rank, its many small kernels and messages cost more than these counts say.
 constexpr int least_multigrid_sites = 4096;
 // Of the default set-up.
-constexpr double multigrid_peak_site_bytes = 13'000, multigrid_kept_site_bytes = 4000;
+constexpr double multigrid_peak_site_bytes = 13'600, multigrid_kept_site_bytes = 4600;
 
 Solver set_up_for(const DiracOperator& dirac) {
   const Aids& aids = dirac.aids();

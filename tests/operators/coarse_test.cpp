@@ -164,6 +164,30 @@ TEST(Coarse, OperatorIsTheGalerkinProductOnEachLevel) {
   expect_galerkin(fine.level, odd_extents, 4, CoarseForm::preconditioned);
 }
 
+TEST(Coarse, SixteenBitTransferAgreesWithSinglePrecision) {
+  const Lattice lattice = make_lattice();
+  const LevelShape shape = LevelShape::finest(lattice.state());
+  const Coordinates block = block_within(shape, {2, 1, 3, 1});
+  const Transfer exact = random_transfer(shape, block, 5);
+  Transfer rounded(shape, block, 5, Precision::fixed16);
+  rounded.set_test_vectors(random_on(shape, 5, 50).span);  // to be replaced
+  rounded.set_test_vectors(random_on(shape, 5, 0).span);
+  const LevelField x = random_on(exact.coarse(), 1), y = random_on(shape, 1);
+  const auto on_even_part = [&](const Transfer& p) {
+    std::pair results{zero_like(shape, 1), zero_like(p.coarse(), 1)};
+    p.prolong(results.first.span.on(Sites::even), x.span);
+    p.restrict(results.second.span, y.span.on(Sites::even));
+    return results;
+  };
+  const auto [fine, coarse] = on_even_part(rounded);
+  const auto [exact_fine, exact_coarse] = on_even_part(exact);
+  for (const double gap : {distance(fine, exact_fine), distance(coarse, exact_coarse)}) {
+    EXPECT_LT(gap, 2e-4);
+    EXPECT_GT(gap, single_rounding);
+  }
+  expect_isometry(rounded, 1);  // on both parts nothing is rounded
+}
+
 TEST(CoarseAlone, EveryActionAndASiteForABlock) {
   const Lattice lattice = make_lattice({2, 2, 2, 4});
   const std::vector<Coordinates> single_sites{{1, 1, 1, 1}, {1, 1, 1, 2}};

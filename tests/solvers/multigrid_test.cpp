@@ -105,6 +105,15 @@ TEST(MultigridAlone, CoarseLevelsDoTheWork) {
 }
 
 // Zero and scaled sources, and more sources than one batch holds.
+// Only here is the coarse correction stretched.
+TEST(MultigridAlone, ThreeLevelsOnWideBlocksSolve) {
+  const Wilson dirac(smooth_gauge(make_lattice({4, 4, 4, 8})),
+                     {.kappa = 0.125, .csw = 1, .mu = 0.05});
+  const MultigridOptions options{.coarsenings = {{{4, 4, 4, 4}, 4}, {{1, 1, 1, 1}, 3}},
+                                 .setup_iterations = 1};
+  EXPECT_LE(expect_solves(Multigrid(dirac, options), dirac, source_on(dirac.lattice())), 15);
+}
+
 TEST(MultigridAlone, ManySourcesOfAnySize) {
   const Wilson dirac(smooth_gauge(make_lattice({4, 2, 4, 4})), light);
   const Multigrid multigrid(dirac, small_options());

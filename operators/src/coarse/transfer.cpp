@@ -2,7 +2,8 @@
 
 namespace plaqos::detail {
 
-Transfer::Transfer(const LevelShape& fine, const Coordinates& block, int vectors)
+Transfer::Transfer(const LevelShape& fine, const Coordinates& block, int vectors,
+                   Precision cycle_precision)
     : fine_(fine),
       coarse_(fine.coarsened(block, vectors)),
       block_(block),
@@ -30,6 +31,13 @@ Transfer::Transfer(const LevelShape& fine, const Coordinates& block, int vectors
   columns_ =
       fine.lattice->allocate("multigrid transfer", table.size() * fine.per_chirality *
                                                        coarse_.site_numbers() * sizeof(Single));
+  if (cycle_precision == Precision::fixed16 && fine.parts == 2) {
+    rounded_ = fine.lattice->allocate("multigrid transfer in 16 bits", columns_.bytes() / 4);
+  }
+}
+
+bool Transfer::takes_rounded(const FieldSpan& fine) const {
+  return rounded_.bytes() > 0 && fine.sources == 1 && fine.sites == Sites::even;
 }
 
 }  // namespace plaqos::detail

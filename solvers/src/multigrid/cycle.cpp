@@ -1,15 +1,28 @@
 #include "cycle.hpp"
 
+#include <plaqos/fields/detail/blas.hpp>
 #include <plaqos/operators/detail/dirac.hpp>
 
 #include "coarsest_polynomial.hpp"
 
 namespace plaqos::detail {
+namespace {
+
+/// A mode that is cut into blocks has steps at their edges. So a coarse level overrates the low
+/// eigenvalues, and its solution comes out too short. With narrow blocks or a single coarse level,
+/// making up for that costs iterations.
+double overcorrection(const MultigridOptions& options) {
+  return options.coarsenings.size() > 1 && volume_of(options.coarsenings[0].block) >= 256 ? 1.15
+                                                                                          : 1;
+}
+
+}  // namespace
 
 Cycle::Cycle(std::span<const Level> levels, const MultigridOptions& options, int most_sources)
     : level_(levels[0]),
       below_(levels[1]),
       coarse_form_(options.coarse_form),
+      overcorrection_(overcorrection(options)),
       form_(*level_.op, most_sources),
       smoother_(form_, level_.smoother, most_sources, smoother_precision(*level_.op, options)),
       other_source_(level_.op->shape().make_field("cycle source", most_sources, Sites::even)),
@@ -46,6 +59,7 @@ void Cycle::correct_and_smooth(const FieldSpan& z, const FieldSpan& c, const Fie
   const FieldSpan x = x_.span.slice(0, c.sources);
   level_.transfer->restrict(b, coarse_form_ == CoarseForm::plain ? r : c);
   solve_below(x, b);
+  if (overcorrection_ != 1) assign(x, overcorrection_, x);
   level_.transfer->prolong(z, x);
   smoother_.improve(z, c);
 }

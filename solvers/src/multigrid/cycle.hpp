@@ -30,6 +30,7 @@ class Cycle final : public LinearOperator {
 
   const Level &level_, &below_;
   CoarseForm coarse_form_;
+  double overcorrection_;
   LevelSchurForm form_;
   Smoother smoother_;
   FieldStorage other_source_;  ///< whichever of r and c the caller does not give

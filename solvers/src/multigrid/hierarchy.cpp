@@ -145,7 +145,8 @@ void Hierarchy::descend(int depth, const TestVectors& vectors) {
   Level& level = levels_[depth];
   const Coarsening& step = options_.coarsenings[depth];
   if (!level.transfer) {
-    level.transfer = std::make_shared<Transfer>(level.op->shape(), step.block, step.test_vectors);
+    level.transfer = std::make_shared<Transfer>(level.op->shape(), step.block, step.test_vectors,
+                                                smoother_precision(*level.op, options_));
   }
   level.transfer->set_test_vectors(vectors.span());
   build_coarse_links(depth);

@@ -119,6 +119,18 @@ struct OrthonormaliseBlocks {
   }
 };
 
+/// A team takes one quad of columns. No element of a unit vector is over 1.
+struct RoundEvenRows {
+  TransferAccess p;
+
+  PLAQOS_INLINE void operator()(const Team& team, void* /*scratch*/) const {
+    const int aggregate = team.league_rank() / p.quads, q = team.league_rank() % p.quads;
+    for_each_item(team, p.rows() / 2, [&](int row) {
+      p.stored<Word>(aggregate, q)[row] = packed(p.quad(aggregate, q)[row], fixed_max);
+    });
+  }
+};
+
 }  // namespace
 
 void Transfer::set_test_vectors(const FieldSpan& vectors) {
@@ -126,6 +138,9 @@ void Transfer::set_test_vectors(const FieldSpan& vectors) {
   const std::size_t bytes = sizeof(Complex<double>) * kernel.size() * kernel.size();
   launch_teams<256, 2>(fine_.lattice->queue, "plaqos::orthonormalise_blocks",
                        {kernel.p.aggregates, kernel.p.rows(), bytes}, kernel);
+  if (rounded_.bytes() == 0) return;
+  launch_teams(fine_.lattice->queue, "plaqos::round_transfer",
+               {kernel.p.aggregates * kernel.p.quads, kernel.p.rows() / 2}, RoundEvenRows{*this});
 }
 
 }  // namespace plaqos::detail

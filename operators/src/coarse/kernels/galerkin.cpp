@@ -98,15 +98,7 @@ struct DivideHop {
     team.team_reduce(Kokkos::Max<float>(largest));
     if (team.team_rank() == 0) scale = largest / fixed_max;
     const float inverse = largest > 1e-30F ? fixed_max / largest : 0;
-    for_each_item(team, quads(), [&](int q) {
-      const Quad quad = matrix[q];
-      Word word;
-      PLAQOS_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        word.bits[i] = to_fixed(inverse * quad[i].re) | to_fixed(inverse * quad[i].im) << 16;
-      }
-      rounded[q] = word;
-    });
+    for_each_item(team, quads(), [&](int q) { rounded[q] = packed(matrix[q], inverse); });
   }
 };
 

@@ -6,6 +6,7 @@ namespace plaqos::detail {
 namespace {
 
 /// A thread takes one fine number of one part.
+template <class Stored>
 struct ProlongVector {
   TransferAccess p;
   LevelNumbers fine, coarse;
@@ -17,16 +18,16 @@ struct ProlongVector {
     const int aggregate = p.aggregate_at(thread / p.places / p.fine_numbers);
     const int slot = p.place(aggregate, part, place).slot;
     if (slot < 0) return;
-    const Quad* const row = p.quad(aggregate, 0) + p.row(part, number, place);
+    const int row = p.row(part, number, place);
     std::array<Single, 4> sums{};
     for (int q = 0; q < p.quads; ++q) {
-      const Quad columns = row[q * p.rows()];
+      const Quad columns = unpacked(p.stored<Stored>(aggregate, q)[row]);
       const Quad x = reinterpret_cast<Quad*>(coarse.data)[aggregate * p.quads + q];
       PLAQOS_UNROLL
       for (int i = 0; i < 4; ++i) sums[i] = multiply_add(columns[i], x[i], sums[i]);
     }
     fine.data[p.fine_offset(fine, aggregate, slot, number)] =
-        (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        TransferAccess::scale<Stored> * ((sums[0] + sums[1]) + (sums[2] + sums[3]));
   }
 };
 
@@ -85,10 +86,14 @@ void Transfer::prolong(const FieldSpan& fine, const FieldSpan& coarse) const {
   const TransferAccess p(*this);
   const Queue& queue = fine_.lattice->queue;
   const int rows = p.fine_numbers * p.places;
+  if (takes_rounded(fine)) {
+    return launch(queue, "plaqos::prolong", p.aggregates * rows,
+                  ProlongVector<Word>{p, fine, coarse, 0});
+  }
   for (const Sites part : parities_in(fine.sites)) {
     if (fine.sources == 1) {
       launch(queue, "plaqos::prolong", p.aggregates * rows,
-             ProlongVector{p, fine.on(part), coarse, parity_of(part)});
+             ProlongVector<Quad>{p, fine.on(part), coarse, parity_of(part)});
       continue;
     }
     with_tile_columns(fine.sources, [&]<int Columns>() {

@@ -27,6 +27,16 @@ PLAQOS_INLINE Quad unpacked(const Word& word) {
   return quad;
 }
 
+/// `factor` times the quad, in 16 bits.
+PLAQOS_INLINE Word packed(const Quad& quad, float factor) {
+  Word word;
+  PLAQOS_UNROLL
+  for (int k = 0; k < 4; ++k) {
+    word.bits[k] = to_fixed(factor * quad[k].re) | to_fixed(factor * quad[k].im) << 16;
+  }
+  return word;
+}
+
 /// Numbers 2 i and 2 i + 1 of an array of quads.
 PLAQOS_INLINE TwoNumbers two_numbers(const Quad* quads, int i) {
   return reinterpret_cast<const TwoNumbers*>(quads)[i];

@@ -38,6 +38,7 @@ struct Restriction {
 };
 
 /// A thread takes four columns of P, and a slice is some of the places.
+template <class Stored>
 struct RestrictVector {
   Restriction call;
 
@@ -46,20 +47,23 @@ struct RestrictVector {
     const TransferAccess& p = call.p;
     auto* const partial = static_cast<Single*>(scratch);
     for_each_item(team, call.slices * p.quads, [&](int item) {
-      const Quad* const columns = p.quad(aggregate, item % p.quads);
+      const int slice = item % call.slices, q = item / call.slices;
+      const Stored* const columns = p.stored<Stored>(aggregate, q);
       QuadSum sum;
       for (int k = 0; k < call.parts; ++k) {
-        for (int place = item / p.quads; place < p.places; place += call.slices) {
+        for (int place = slice; place < p.places; place += call.slices) {
           const auto [row, offset] = call.start(aggregate, k, place);
           if (offset < 0) continue;
           for (int number = 0; number < p.fine_numbers; ++number) {
-            const Quad quad = columns[row + number * p.places];
+            const Quad quad = unpacked(columns[row + number * p.places]);
             sum.add(quad, call.fine.data[offset + number * call.fine.step]);
           }
         }
       }
       PLAQOS_UNROLL
-      for (int i = 0; i < 4; ++i) partial[4 * item + i] = sum.conjugate_product(i);
+      for (int i = 0; i < 4; ++i)
+        partial[4 * (slice * p.quads + q) + i] =
+            TransferAccess::scale<Stored> * sum.conjugate_product(i);
     });
     call.finish(team, aggregate, partial);
   }
@@ -149,8 +153,12 @@ void Transfer::restrict(const FieldSpan& coarse, const FieldSpan& fine,
   if (fine.sources == 1) {
     call.slices = std::clamp(team_parts(192) / p.quads, 1, p.places);
     const int items = call.slices * p.quads;
-    return launch_teams<192>(queue, "plaqos::restrict", {p.aggregates, items, sizeof(Quad) * items},
-                             RestrictVector{call});
+    const auto start = [&](const auto& kernel) {
+      launch_teams<192>(queue, "plaqos::restrict", {p.aggregates, items, sizeof(Quad) * items},
+                        kernel);
+    };
+    return takes_rounded(fine) ? start(RestrictVector<Word>{call})
+                               : start(RestrictVector<Quad>{call});
   }
   call.slices = team_parts(3);
   const int tiles = (call.numbers() - 1) / tile_rows + 1;

@@ -11,6 +11,7 @@ namespace plaqos::detail {
 struct TransferAccess {
   const Place* table;
   Quad* columns;
+  Word* rounded;
   int parts, places;
   int fine_numbers, fine_padded;  ///< of one chirality
   int vectors, quads;
@@ -21,6 +22,7 @@ struct TransferAccess {
   TransferAccess(const Transfer& transfer)
       : table(transfer.table_.data<Place>()),
         columns(transfer.columns_.data<Quad>()),
+        rounded(transfer.rounded_.data<Word>()),
         parts(transfer.fine_.parts),
         places(transfer.places_),
         fine_numbers(transfer.fine_.per_chirality),
@@ -43,6 +45,18 @@ struct TransferAccess {
   PLAQOS_INLINE Quad* quad(int aggregate, int number) const {
     return columns + (static_cast<std::size_t>(aggregate) * quads + number) * rows();
   }
+  /// The same as a Quad, or as a Word of the even part, whose numbers lack `scale`.
+  template <class Stored>
+  PLAQOS_INLINE Stored* stored(int aggregate, int number) const {
+    if constexpr (std::same_as<Stored, Quad>) {
+      return quad(aggregate, number);
+    } else {
+      return rounded + (static_cast<std::size_t>(aggregate) * quads + number) * (rows() / 2);
+    }
+  }
+  template <class Stored>
+  static constexpr float scale = std::same_as<Stored, Quad> ? 1 : 1 / fixed_max;
+
   PLAQOS_INLINE Place place(int aggregate, int part, int number) const {
     return table[(aggregate / 2 * parts + part) * places + number];
   }

@@ -16,7 +16,10 @@ struct Place {
 class Transfer {
  public:
   /// `block` divides the local extents, and holds at least `vectors` numbers of one chirality.
-  Transfer(const LevelShape& fine, const Coordinates& block, int vectors);
+  /// One source on the even part, for which a cycle waits on the reading of P, takes P in
+  /// `cycle_precision`.
+  Transfer(const LevelShape& fine, const Coordinates& block, int vectors,
+           Precision cycle_precision = Precision::float32);
 
   const LevelShape& fine() const { return fine_; }
   const LevelShape& coarse() const { return coarse_; }
@@ -36,11 +39,14 @@ class Transfer {
  private:
   friend struct TransferAccess;
 
+  bool takes_rounded(const FieldSpan& fine) const;
+
   LevelShape fine_, coarse_;
   Coordinates block_;
   int places_;    ///< of one block in one part
   Buffer table_;  ///< a Place for each [block][part][place]
   Buffer columns_;
+  Buffer rounded_;  ///< the rows of the even part in 16 bits, or empty
 };
 
 }  // namespace plaqos::detail
