@@ -1,3 +1,4 @@
+#include <plaqos/core/detail/product_sum.hpp>
 #include <plaqos/fields/detail/gauge_means.hpp>
 #include <plaqos/fields/halo.hpp>
 #include <plaqos/fields/site_sums.hpp>
@@ -41,6 +42,20 @@ double mean_over_sites(const Lattice& lattice, const char* label, const Terms& t
   return (sums[0] + (sums[1] + sums[2])) / static_cast<double>(lattice.volume());
 }
 
+/// Re tr a b (c d)†, a row at a time, which a CPU keeps in vector registers.
+PLAQOS_INLINE double overlap_of_paths(const Matrix& a, const Matrix& b, const Matrix& c,
+                                      const Matrix& d) {
+  const auto times = [](const ColourVector<double>& row, const Matrix& m) {
+    ProductSum<double> product;
+    product.add({{m.column(0), m.column(1), m.column(2)}}, row);
+    return product.total();
+  };
+  double sum = 0;
+  PLAQOS_UNROLL_ON_CPU_TOO
+  for (int i = 0; i < 3; ++i) sum += real(dot(times(a[i], b), times(c[i], d)));
+  return sum;
+}
+
 /// Of the planes in the first `directions`, with the links as if they had been stored as Real.
 template <class Real>
 struct PlaquetteTerms {
@@ -53,9 +68,7 @@ struct PlaquetteTerms {
     double sum = 0;
     for (int mu = 1; mu < directions; ++mu) {
       for (int nu = 0; nu < mu; ++nu) {
-        const Matrix lower = u(x, mu) * u(x.step(mu), nu);
-        const Matrix upper = u(x, nu) * u(x.step(nu), mu);
-        sum += real(trace(lower * adjoint(upper)));
+        sum += overlap_of_paths(u(x, mu), u(x.step(mu), nu), u(x, nu), u(x.step(nu), mu));
       }
     }
     return exactly_summable(sum);
