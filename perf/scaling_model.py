@@ -5,8 +5,11 @@ model of the machine that `plaqos check` ran on, beside what was measured there.
 import argparse
 import json
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 from results import Row, load
 
@@ -77,24 +80,34 @@ def hop_us(machine: Machine, local: Extents, grid: Extents, stencil: Stencil, ke
     return computed / sources
 
 
+def iteration_us(check: dict[str, Any]) -> float:
+    """Of HISQ CG, from the JSON of `plaqos check`."""
+    dims, grid, times = check["dims_xyzt"], tuple(check["grid"]), check["times"]
+    inside, between = (Link(times[f"{kind}_latency_us"] or 0, times[f"{kind}_gb_per_s"] or 1)
+                       for kind in ("inside", "between"))
+    nodes = len({rank["host"] for rank in check["ranks"]})
+    on_gpu = times["hop_precision"] == "half"
+    hop = hop_us(Machine(math.prod(grid) // nodes, inside, between, on_gpu),
+                 tuple(extent // parts for extent, parts in zip(dims, grid)), grid,
+                 Stencil(3, 16 if on_gpu else 24), times["hop_kernels_us"])
+    return float(2 * hop + times["algebra_us"] + times["sum_us"])
+
+
 def compare(checks: list[Path], results: list[Path]) -> None:
-    measured = {(name, row["ranks"]): row["us_per_source"]
-                for path in results for name, row in load([path]).items() if "ranks" in row}
+    """Of repeated runs, the medians are compared."""
+    measured: dict[tuple[str, int], list[float]] = defaultdict(list)
+    modelled: dict[tuple[str, int], list[float]] = defaultdict(list)
+    for name, row in (item for path in results for item in load([path]).items()):
+        if "ranks" in row:
+            measured[name.split("/")[2], int(row["ranks"])].append(row["us_per_source"])
+    for check in (json.loads(path.read_text()) for path in checks):
+        dims = "x".join(map(str, check["dims_xyzt"]))
+        modelled[dims, len(check["ranks"])].append(iteration_us(check))
     print("| lattice | ranks | measured, µs | model, µs | model over measured |")
     print("|---|---|---|---|---|")
-    for check in (json.loads(path.read_text()) for path in checks):
-        dims, grid, times = check["dims_xyzt"], tuple(check["grid"]), check["times"]
-        ranks = math.prod(grid)
-        inside, between = (Link(times[f"{kind}_latency_us"] or 0, times[f"{kind}_gb_per_s"] or 1)
-                           for kind in ("inside", "between"))
-        nodes = len({rank["host"] for rank in check["ranks"]})
-        on_gpu = times["hop_precision"] == "half"
-        hop = hop_us(Machine(ranks // nodes, inside, between, on_gpu),
-                     tuple(extent // parts for extent, parts in zip(dims, grid)), grid,
-                     Stencil(3, 16 if on_gpu else 24), times["hop_kernels_us"])
-        model = 2 * hop + times["algebra_us"] + times["sum_us"]
-        real = measured[f"hisq_cg_on_ranks/auto/{'x'.join(map(str, dims))}/1", ranks]
-        print(f"| {'×'.join(map(str, dims))} | {ranks} | {real:,.0f} | {model:,.0f} "
+    for (dims, ranks), times in modelled.items():
+        real, model = median(measured[dims, ranks]), median(times)
+        print(f"| {dims.replace('x', '×')} | {ranks} | {real:,.0f} | {model:,.0f} "
               f"| {model / real:.2f} |")
 
 
