@@ -54,7 +54,8 @@ TEST_F(CheckCommandAlone, FailsOnAFaultInOneMessageOrOneSum) {
   ASSERT_EQ(clean.status, 0) << clean.err;
   EXPECT_GT(counted(clean, "messages"), 1000);
   EXPECT_GT(counted(clean, "sums"), 100);
-  for (const char* harm : {"FAULT_IN_MESSAGE=7", "FAULT_IN_MESSAGE=400", "FAULT_IN_SUM=3"}) {
+  // The first sums, two on a CPU and three on a GPU, only label links and memory.
+  for (const char* harm : {"FAULT_IN_MESSAGE=7", "FAULT_IN_MESSAGE=400", "FAULT_IN_SUM=5"}) {
     const CommandResult result = check(2, {harm});
     EXPECT_EQ(result.status, 1) << harm << result.err;
     EXPECT_EQ(result.json().number("ok"), 0) << harm;
