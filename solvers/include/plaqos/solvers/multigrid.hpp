@@ -31,8 +31,8 @@ struct MultigridOptions {
   /// The coarsest level takes this multiple of mu, at least 1.
   std::optional<double> coarsest_mu_factor{};
   CoarseForm coarse_form = CoarseForm::plain;
-  /// Of the coarse hops and the finest smoother: float32 or fixed16. If absent, the faster on this
-  /// back end.
+  /// Of the coarse hops, and the finest smoother and transfer: float32 or fixed16. If absent, the
+  /// faster on this back end.
   std::optional<Precision> link_precision{};
 };
 
