@@ -7,6 +7,8 @@
 #include <plaqos/core/detail/require.hpp>
 #include <utility>
 
+#include "ranks.hpp"
+
 namespace plaqos::detail {
 namespace {
 
@@ -87,15 +89,13 @@ bool Communicator::has_same_ranks(const Communicator& other) const {
 }
 
 std::vector<int> Communicator::nodes() const {
-  std::vector<int> lowest(size_);
-  if (size_ == 1) return lowest;
+  if (size_ == 1) return {0};
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(handle(), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
   int own = rank_;
   MPI_Bcast(&own, 1, MPI_INT, 0, node);
   MPI_Comm_free(&node);
-  MPI_Allgather(&own, 1, MPI_INT, lowest.data(), 1, MPI_INT, handle());
-  return lowest;
+  return from_each_rank(*this, own);
 }
 
 void Communicator::combine(Combine how, std::span<double> values) const {

@@ -122,6 +122,13 @@ struct ProjectLink {
   }
 };
 
+StapleRoom room_for(const Lattice& lattice, int directions, Precision precision) {
+  const auto layer = [&] {
+    return MatrixField::unfilled(lattice, "staples", 3 * directions, precision);
+  };
+  return {layer(), layer()};
+}
+
 }  // namespace
 
 bool StapleRoom::is_spare(const Lattice& lattice, Precision precision, int rooms) {
@@ -130,18 +137,11 @@ bool StapleRoom::is_spare(const Lattice& lattice, Precision precision, int rooms
 }
 
 StapleRoom StapleRoom::make(const Lattice& lattice, Precision precision, int rooms) {
-  const bool has_room = is_spare(lattice, precision, rooms);
-  const auto layer = [&] {
-    return MatrixField::unfilled(lattice, "staples", has_room ? 12 : 3, precision);
-  };
-  return {layer(), layer()};
+  return room_for(lattice, is_spare(lattice, precision, rooms) ? 4 : 1, precision);
 }
 
 StapleRoom StapleRoom::another() const {
-  const auto layer = [&] {
-    return MatrixField::unfilled(t.lattice(), "staples", t.count(), t.precision());
-  };
-  return {layer(), layer()};
+  return room_for(t.lattice(), directions(), t.precision());
 }
 
 StapleLayers NestedStaples::nest(const StapleRoom& room) const {
