@@ -44,7 +44,8 @@ std::vector<Argument> MultigridFlags::arguments() {
       Argument{"--mg-mu-factor", &mu_factor_, "The coarsest level takes this multiple of mu"}
           .within(1, 1e6),
       {"--mg-form", &form_, "The operator that is coarsened (default: plain)", names_of(forms)},
-      {"--mg-precision", &precision_, "Of the coarse links (default: auto)", names_of(precisions)}};
+      {"--mg-precision", &precision_,
+       "Of the coarse links, the smoother and the transfer (default: auto)", names_of(precisions)}};
 }
 
 std::optional<std::string> MultigridFlags::first_given() const {

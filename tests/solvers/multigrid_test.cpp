@@ -104,7 +104,6 @@ TEST(MultigridAlone, CoarseLevelsDoTheWork) {
   EXPECT_LT(2 * iterations_with({2, 2, 2, 2}, 12), with_next_to_none);
 }
 
-// Zero and scaled sources, and more sources than one batch holds.
 // Only here is the coarse correction stretched.
 TEST(MultigridAlone, ThreeLevelsOnWideBlocksSolve) {
   const Wilson dirac(smooth_gauge(make_lattice({4, 4, 4, 8})),
@@ -114,6 +113,7 @@ TEST(MultigridAlone, ThreeLevelsOnWideBlocksSolve) {
   EXPECT_LE(expect_solves(Multigrid(dirac, options), dirac, source_on(dirac.lattice())), 15);
 }
 
+// Zero and scaled sources, and more sources than one batch holds.
 TEST(MultigridAlone, ManySourcesOfAnySize) {
   const Wilson dirac(smooth_gauge(make_lattice({4, 2, 4, 4})), light);
   const Multigrid multigrid(dirac, small_options());
