@@ -3,6 +3,7 @@
 #include <limits>
 #include <plaqos/comm/detail/lattice_state.hpp>
 #include <plaqos/core/detail/block_times_spinor.hpp>
+#include <plaqos/core/detail/memory_hints.hpp>
 #include <plaqos/core/detail/site_records.hpp>
 #include <plaqos/operators/wilson/detail/site_term.hpp>
 #include <plaqos/operators/wilson/detail/spinor_access.hpp>
@@ -107,11 +108,14 @@ struct SiteTermAccess {
     if (clover.data == nullptr) {
       add_half_product(diagonal, site, 0, b, y, first, sums);
       add_half_product(diagonal, site, 1, b, y, first, sums);
-      return;
-    }
-    PLAQOS_UNROLL
-    for (int chirality = 0; chirality < 2; ++chirality) {
-      add_half_product(block(site, chirality), site, chirality, b, y, first, sums);
+    } else if constexpr (N == 1) {
+      add_half_product(block(site, 0), site, 0, b, y, first, sums);
+      add_half_product(block(site, 1), site, 1, b, y, first, sums);
+    } else {
+      PLAQOS_KEEP_LOOP
+      for (int chirality = 0; chirality < 2; ++chirality) {
+        add_half_product(block(site, chirality), site, chirality, b, y, first, sums);
+      }
     }
   }
 
@@ -139,7 +143,7 @@ struct SiteTermAccess {
       PLAQOS_UNROLL
       for (int chirality = 0; chirality < 2; ++chirality) {
         const Block c = block(site, chirality);
-        multiply_twisted(c, -1, chirality, v);
+        multiply_by_conjugate(c, chirality, v);
         const CholeskyFactors<Real> factors = factorise(c);
         PLAQOS_UNROLL
         for (std::size_t s = 0; s < N; ++s) v[s][chirality] = factors.solve(v[s][chirality]);
@@ -154,28 +158,37 @@ struct SiteTermAccess {
     return records.template load<Reals>(block_record(site, chirality), 0, scale);
   }
 
-  /// One chirality of v = (c + sign T) v, where c is a block or a number.
-  template <class Factor, std::size_t N>
-  PLAQOS_INLINE void multiply_twisted(const Factor& c, Real sign, int chirality,
-                                      Columns<Real, N>& v) const {
+  /// (c + sign T) h on one chirality, where c is a block or a number, and `h(s)` is column s.
+  template <std::size_t N, class Factor, class Halves>
+  PLAQOS_INLINE std::array<HalfSpinor<Real>, N> twisted(const Factor& c, Real sign, int chirality,
+                                                        const Halves& h) const {
     const Real gamma5 = chirality == 0 ? sign : -sign;
-    std::array<HalfSpinor<Real>, N> old;
+    std::array<HalfSpinor<Real>, N> old, product;
     PLAQOS_UNROLL_ON_CPU_TOO
-    for (std::size_t s = 0; s < N; ++s) {
-      old[s] = v[s][chirality];
-      v[s][chirality] = twisted_product(c, gamma5 * (s % 2 == 0 ? mu : second_mu), old[s]);
+    for (int s = 0; s < int{N}; ++s) {
+      old[s] = h(s);
+      product[s] = twisted_product(c, gamma5 * (s % 2 == 0 ? mu : second_mu), old[s]);
     }
     if constexpr (N % 2 == 0) {
-      if (epsilon == 0) return;  // or a NaN in one source would spread to the next
+      if (epsilon == 0) return product;  // or a NaN in one source would spread to the next
       PLAQOS_UNROLL_ON_CPU_TOO
-      for (std::size_t s = 0; s < N; ++s)
-        v[s][chirality] = v[s][chirality] + -sign * epsilon * old[s ^ 1];
+      for (std::size_t s = 0; s < N; ++s) product[s] = product[s] + -sign * epsilon * old[s ^ 1];
     }
+    return product;
+  }
+
+  /// One chirality of v = (c - T) v.
+  template <class Factor, std::size_t N>
+  PLAQOS_INLINE void multiply_by_conjugate(const Factor& c, int chirality,
+                                           Columns<Real, N>& v) const {
+    const auto product = twisted<N>(c, -1, chirality, [&](int s) { return v[s][chirality]; });
+    PLAQOS_UNROLL_ON_CPU_TOO
+    for (std::size_t s = 0; s < N; ++s) v[s][chirality] = product[s];
   }
 
   template <std::size_t N>
   PLAQOS_INLINE void divide_without_clover(int chirality, Columns<Real, N>& v) const {
-    multiply_twisted(diagonal, -1, chirality, v);
+    multiply_by_conjugate(diagonal, chirality, v);
     const Real square = diagonal * diagonal + shift;
     const Real factor = reciprocal(std::abs(square) < least_pivot ? least_pivot : square);
     PLAQOS_UNROLL
@@ -186,13 +199,14 @@ struct SiteTermAccess {
   PLAQOS_INLINE void add_half_product(const Factor& c, int site, int chirality, Real b,
                                       const Spinors<P>& y, int first,
                                       Columns<Real, N>& sums) const {
-    Columns<Real, N> v;
+    const auto product =
+        twisted<N>(c, 1, chirality, [&](int s) { return y.load_half(first + s, site, chirality); });
     PLAQOS_UNROLL
-    for (int s = 0; s < int{N}; ++s) v[s][chirality] = y.load(first + s, site)[chirality];
-    multiply_twisted(c, 1, chirality, v);
-    PLAQOS_UNROLL
-    for (std::size_t s = 0; s < N; ++s)
-      sums[s][chirality] = sums[s][chirality] + b * v[s][chirality];
+    for (std::size_t s = 0; s < N; ++s) {
+      // An index into registers must be a constant.
+      if (chirality == 0) sums[s][0] = sums[s][0] + b * product[s];
+      if (chirality == 1) sums[s][1] = sums[s][1] + b * product[s];
+    }
   }
 
   template <std::size_t N>
@@ -210,7 +224,7 @@ struct SiteTermAccess {
     if (is_twisted) {
       PLAQOS_UNROLL
       for (int chirality = 0; chirality < 2; ++chirality) {
-        multiply_twisted(block(site, chirality), -1, chirality, v);
+        multiply_by_conjugate(block(site, chirality), chirality, v);
       }
     }
     PLAQOS_UNROLL

@@ -85,6 +85,11 @@ class Spinors {
     return place(column, site).load();
   }
 
+  PLAQOS_INLINE HalfSpinor<Real> load_half(int column, int site, int chirality) const {
+    return {{load_vector<P>(start(column, 2 * chirality), record(site)),
+             load_vector<P>(start(column, 2 * chirality + 1), record(site))}};
+  }
+
   /// sums += factor times N columns from `first`.
   template <std::size_t N>
   PLAQOS_INLINE void add_to(Columns<Real, N>& sums, Real factor, int first, int site) const {
