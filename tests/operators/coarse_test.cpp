@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <numeric>
+#include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
 #include <plaqos/fields/detail/blas.hpp>
 #include <plaqos/operators/coarse/detail/coarse_operator.hpp>
@@ -217,6 +218,42 @@ TEST(CoarseAlone, AnyNumberOfTestVectors) {
     SCOPED_TRACE(vectors);
     expect_galerkin(fine.level, blocks, vectors, CoarseForm::plain);
   }
+}
+
+// One source has kernels of its own. A GPU takes 8, 4, 2 and 1 of these blocks abreast.
+TEST(CoarseAlone, ABatchIsTransferredLikeEachOfItsSources) {
+  const std::vector<std::tuple<Coordinates, Coordinates, int>> cases{
+      {{8, 4, 4, 4}, {2, 2, 2, 4}, 12},
+      {{6, 2, 6, 2}, {3, 2, 3, 2}, 9},
+      {{4, 2, 2, 6}, {2, 2, 2, 2}, 24},
+      {{6, 4, 2, 2}, {2, 4, 2, 2}, 48}};
+  for (const auto& [extents, block, vectors] : cases) {
+    const Lattice lattice = make_lattice(extents);
+    const Transfer p = random_transfer(LevelShape::finest(lattice.state()), block, vectors);
+    for (const int sources : {3, 12}) {
+      SCOPED_TRACE(text(comma_list(extents), ", ", sources, " sources"));
+      const LevelField x = random_on(p.coarse(), sources), y = random_on(p.fine(), sources);
+      const auto expect_alike = [&](const LevelShape& shape, const LevelField& in,
+                                    const auto& map) {
+        const LevelField together = zero_like(shape, sources), apart = zero_like(shape, sources);
+        map(together.span, in.span);
+        for (int s = 0; s < sources; ++s) map(apart.span.slice(s, 1), in.span.slice(s, 1));
+        EXPECT_LT(distance(together, apart), single_rounding);
+      };
+      expect_alike(p.fine(), x, [&](auto out, auto in) { p.prolong(out, in); });
+      expect_alike(p.coarse(), y, [&](auto out, auto in) { p.restrict(out, in); });
+      for (int hop = 0; hop < 8; ++hop) {
+        expect_alike(p.coarse(), y, [&](auto out, auto in) { p.restrict(out, in, hop); });
+      }
+    }
+  }
+}
+
+TEST(CoarseAlone, ManySitesOfTheDefaultSize) {
+  if (!has_device_memory()) GTEST_SKIP() << "only a GPU has a kernel for them";
+  const Finest fine(make_lattice({16, 16, 8, 16}), twisted);
+  const std::vector<Coordinates> blocks{{2, 2, 2, 2}};
+  expect_galerkin(fine.level, blocks, 24, CoarseForm::plain, Precision::fixed16);
 }
 
 TEST(CoarseAlone, NearlyDependentTestVectorsGiveAnIsometry) {

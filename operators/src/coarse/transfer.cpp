@@ -12,6 +12,7 @@ Transfer::Transfer(const LevelShape& fine, const Coordinates& block, int vectors
   const std::array widths{Divisor(block[0]), Divisor(block[1]), Divisor(block[2]),
                           Divisor(block[3])};
   std::vector<Place> table(std::size_t{1} * coarse_.positions() * fine.parts * places_);
+  std::vector<int> exits_of_place(places_);
   for (int site = 0; site < fine.geometry.volume; ++site) {
     const Coordinates x = fine.geometry.coordinates(site);
     Coordinates owner{}, offset{};
@@ -26,7 +27,16 @@ Transfer::Transfer(const LevelShape& fine, const Coordinates& block, int vectors
     const int place = within.index(offset, fine.parts);
     table[(coarse_.position_of(owner) * fine.parts + fine.part_of(x)) * places_ + place] = {
         fine.slot_of(x), exits};
+    exits_of_place[place] |= exits;
   }
+  std::vector<int> listed;
+  for (int list = 0; list < 9; ++list) {
+    for (int place = 0; place < places_; ++place) {
+      if (list == 8 || (exits_of_place[place] >> list & 1) != 0) listed.push_back(place);
+    }
+    list_starts_[list + 1] = static_cast<int>(listed.size());
+  }
+  listed_places_ = upload(*fine.lattice, "multigrid faces", listed);
   table_ = upload(*fine.lattice, "multigrid blocks", table);
   columns_ =
       fine.lattice->allocate("multigrid transfer", table.size() * fine.per_chirality *

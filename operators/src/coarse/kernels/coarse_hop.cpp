@@ -49,16 +49,33 @@ struct CoarseSites {
             from >= 0 ? in.source_stride : n};
   }
 
-  /// `partial` is [slice][source][number].
-  PLAQOS_INLINE void finish(int slot, int source, int number, const Single* partial) const {
+  /// One number of N sources from `first_source`, whose loads are in flight together. `partial` is
+  /// [slice][source][number].
+  template <int N>
+  PLAQOS_INLINE void finish(int slot, int first_source, int number, const Single* partial) const {
     const int i = slot * numbers() + number;
-    Single sum{};
-    if (norm2(y_factor) != 0) sum = y_factor * y.of(source)[i];
-    if (norm2(z_factor) != 0) sum = multiply_add(z_factor, z.of(source)[i], sum);
-    const int place = source * numbers() + number;
-    sum = multiply_add(a, sum_of_slices(partial, slices, length(), place), sum);
-    out.of(source)[i] = sum;
-    if (outgoing == nullptr) return;
+    std::array<Single, N> sums{};
+    const auto add = [&](Single factor, const auto& term) {
+      PLAQOS_UNROLL
+      for (int s = 0; s < N; ++s) {
+        sums[s] = multiply_add(factor, term(std::min(first_source + s, in.sources - 1)), sums[s]);
+      }
+    };
+    if (norm2(y_factor) != 0) add(y_factor, [&](int source) { return y.of(source)[i]; });
+    if (norm2(z_factor) != 0) add(z_factor, [&](int source) { return z.of(source)[i]; });
+    for (int slice = 0; slice < slices; ++slice) {
+      add(a, [&](int source) { return partial[slice * length() + source * numbers() + number]; });
+    }
+    PLAQOS_UNROLL
+    for (int s = 0; s < N; ++s) {
+      const int source = first_source + s;
+      if (source >= in.sources) break;
+      out.of(source)[i] = sums[s];
+      if (outgoing != nullptr) send(slot, source * numbers() + number, sums[s]);
+    }
+  }
+
+  PLAQOS_INLINE void send(int slot, int place, Single sum) const {
     // A site that has a ghost ahead is the ghost behind of that rank, and the reverse.
     PLAQOS_UNROLL
     for (int hop = 0; hop < 8; ++hop) {
@@ -87,7 +104,8 @@ struct MatricesTimesVector {
       rows[1] = {term.scale * sum.product(2), term.scale * sum.product(3)};
     });
     team.team_barrier();
-    for_each_item(team, sites.numbers(), [&](int k) { sites.finish(slot, 0, k, partial); });
+    for_each_item(team, sites.numbers(),
+                  [&](int k) { sites.template finish<1>(slot, 0, k, partial); });
   }
 
   PLAQOS_INLINE QuadSum multiply(const Stored* rows, const Single* x, int cut, int cuts) const {
@@ -108,46 +126,51 @@ struct MatricesTimesVector {
   }
 };
 
-/// For more. A warp takes one tile of the rows, and a slice is some of the matrices.
-template <class Stored, int Columns>
+/// For more. A warp takes one *band* of `Tiles` tiles of rows, and a slice is some of the matrices.
+template <class Stored, int Columns, int Tiles>
 struct MatricesTimesBlock {
+  using Product = TileProduct<Columns, Tiles>;
+
   CoarseSites<Stored> sites;
-  int tiles;
+  int bands;
 
   PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
     const int slot = sites.slot_of(team), numbers = sites.numbers();
     auto* const partial = static_cast<Single*>(scratch);
-    for_each_warp_task(team, sites.slices * tiles, [&](int task, int lane) {
-      const int slice = task / tiles, tile = task % tiles;
-      TileProduct<Columns> product(lane, sites.in.sources);
+    for_each_warp_task(team, sites.slices * bands, [&](int task, int lane) {
+      const int slice = task / bands, first_row = task % bands * Product::rows;
+      Product product(lane, sites.in.sources);
       for (int k = slice; k < sites.count; k += sites.slices) {
         const auto term = sites.term(slot, k);
-        if (k + sites.slices < sites.count) fetch_ahead(term.matrix, tile * warp_threads + lane);
-        add(product, term, tile * tile_rows);
+        if (Tiles == 1 && k + sites.slices < sites.count) {
+          fetch_ahead(term.matrix, task % bands * warp_threads + lane);
+        }
+        add(product, term, first_row);
       }
-      Single* const result = partial + slice * sites.length() + tile * tile_rows;
+      Single* const result = partial + slice * sites.length() + first_row;
       product.for_each([&](int row, int source, const TwoNumbers& rows) {
-        if (tile * tile_rows + row >= numbers) return;
+        if (first_row + row >= numbers) return;
         *reinterpret_cast<TwoNumbers*>(result + source * numbers + row) = rows;
       });
     });
     team.team_barrier();
-    for_each_warp_task(team, sites.in.sources, [&](int source, int lane) {
-      for (int k = lane; k < numbers; k += warp_threads) sites.finish(slot, source, k, partial);
+    constexpr int half = Columns / 2;
+    for_each_item(team, 2 * numbers, [&](int item) {
+      sites.template finish<half>(slot, item < numbers ? 0 : half, item % numbers, partial);
     });
   }
 
-  /// The slice's next matrix. Its threads are too few to keep a GPU's memory busy by their loads.
+  /// The slice's next matrix. The loads of single tiles are too few to keep a GPU's memory busy.
   PLAQOS_INLINE void fetch_ahead(const Stored* matrix, int thread) const {
     constexpr int line = 128 / sizeof(Stored);
     const int size = sites.numbers() * sites.quads();
-    for (int i = thread * line; i < size && !teams_are_single; i += tiles * warp_threads * line) {
+    for (int i = thread * line; i < size && !teams_are_single; i += bands * warp_threads * line) {
       prefetch(matrix + sites.slices * size + i);
     }
   }
 
-  PLAQOS_INLINE void add(TileProduct<Columns>& product,
-                         const typename CoarseSites<Stored>::Term& term, int first_row) const {
+  PLAQOS_INLINE void add(Product& product, const typename CoarseSites<Stored>::Term& term,
+                         int first_row) const {
     const int pairs = sites.numbers() / 2;
     const auto block = [&](int row, int k) {
       const int left = k * pairs + std::min((first_row + row) / 2, pairs - 1);
@@ -171,31 +194,48 @@ struct PackCoarseFaces {
   }
 };
 
-template <class Stored>
-void launch_coarse_hop(const LevelShape& shape, const Queue& queue, const Piece& piece,
-                       CoarseSites<Stored> sites) {
-  const int teams = piece.runs != nullptr ? piece.run_count : shape.slots;
-  const auto start = [&](int threads, const auto& kernel) {
-    launch_teams<most_threads>(queue, "plaqos::coarse_hop",
-                               {teams, threads, sizeof(Single) * sites.slices * sites.length()},
-                               kernel);
-  };
-  if (sites.in.sources == 1) {
-    constexpr int sites_to_fill_gpu = 1024;
-    const int threads = team_parts(shape.slots < sites_to_fill_gpu ? most_threads : 192);
-    sites.slices =
-        sites.count * std::clamp(threads / (sites.count * sites.quads()), 1, sites.quads() / 2);
-    return start(sites.slices * sites.quads(), MatricesTimesVector<Stored>{sites});
-  }
+template <int MostThreads, class Kernel>
+void launch_sites(const Queue& queue, int teams, int threads, const Kernel& kernel) {
+  const std::size_t bytes = sizeof(Single) * kernel.sites.slices * kernel.sites.length();
+  launch_teams<MostThreads>(queue, "plaqos::coarse_hop", {teams, threads, bytes}, kernel);
+}
+
+template <int Columns, int Tiles, class Stored>
+void launch_bands(const LevelShape& shape, const Queue& queue, int teams,
+                  CoarseSites<Stored> sites) {
   constexpr int warps_to_fill_gpu = 1 << 12;
-  const int tiles = (sites.numbers() + tile_rows - 1) / tile_rows;
+  const int bands = (sites.numbers() - 1) / (Tiles * tile_rows) + 1;
   while (2 * sites.slices <= team_parts(sites.count) &&
-         sites.slices * tiles * shape.slots < warps_to_fill_gpu &&
+         sites.slices * bands * shape.slots < warps_to_fill_gpu &&
          2 * sites.slices * sites.length() * sizeof(Single) < most_scratch_on_chip) {
     sites.slices *= 2;
   }
+  // Smaller teams leave a thread the registers for more tiles.
+  launch_sites<Tiles == 1 ? most_threads : 384>(
+      queue, teams, 32 * sites.slices * bands,
+      MatricesTimesBlock<Stored, Columns, Tiles>{sites, bands});
+}
+
+template <class Stored>
+void launch_coarse_hop(const LevelShape& shape, const Queue& queue, const Piece& piece,
+                       CoarseSites<Stored> sites) {
+  constexpr int sites_to_fill_gpu = 1024;
+  const int teams = piece.runs != nullptr ? piece.run_count : shape.slots;
+  if (sites.in.sources == 1) {
+    const int threads = team_parts(shape.slots < sites_to_fill_gpu ? most_threads : 192);
+    sites.slices =
+        sites.count * std::clamp(threads / (sites.count * sites.quads()), 1, sites.quads() / 2);
+    return launch_sites<most_threads>(queue, teams, sites.slices * sites.quads(),
+                                      MatricesTimesVector<Stored>{sites});
+  }
   with_tile_columns(sites.in.sources, [&]<int Columns>() {
-    start(32 * sites.slices * tiles, MatricesTimesBlock<Stored, Columns>{sites, tiles});
+    // The default first coarse level, whose sites are many enough for a warp to take all rows.
+    if constexpr (!teams_are_single && Columns == 12 && std::same_as<Stored, Word>) {
+      if (sites.numbers() == 3 * tile_rows && shape.slots >= sites_to_fill_gpu) {
+        return launch_bands<Columns, 3>(shape, queue, teams, sites);
+      }
+    }
+    launch_bands<Columns, 1>(shape, queue, teams, sites);
   });
 }
 

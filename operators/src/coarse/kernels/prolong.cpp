@@ -1,6 +1,6 @@
 #include <plaqos/core/detail/divisor.hpp>
 
-#include "transfer_access.hpp"
+#include "bays.hpp"
 
 namespace plaqos::detail {
 namespace {
@@ -31,45 +31,57 @@ struct ProlongVector {
   }
 };
 
-/// A team takes one part of an aggregate, and a warp one tile of its rows.
+/// A team fills its bays once, with rows of one part.
 template <int Columns>
 struct ProlongBlock {
+  using Scratch = std::array<Bay, team_bays>;
+
   TransferAccess p;
+  BayOrder order;
   LevelNumbers fine, coarse;
   int part;
-  Divisor places;
+  Divisor places, teams_of_group;
 
-  PLAQOS_INLINE void operator()(const Team& team, void* /*scratch*/) const {
-    const int aggregate = p.aggregate_at(team.league_rank()), rows = p.fine_numbers * p.places;
+  PLAQOS_INLINE int rows() const { return p.fine_numbers * p.places; }
+
+  PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
+    Scratch& bays = on_chip<Scratch>(scratch);
+    unsigned group = team.league_rank();
+    const int first = teams_of_group.divide(group) * order.rows();
+    for_each_warp_task(team, team_bays, [&](int bay, int lane) {
+      const auto product =
+          multiply(order.aggregate(p, group, bay), first + order.first_row(bay), lane);
+      product.for_each([&](int row, int source, const TwoNumbers& numbers) {
+        bays[bay].pair(row, source) = numbers;
+      });
+    });
+    team.team_barrier();
+    for_each_bay_row(team, [&](int bay, int row) {
+      const int place = offset(order.aggregate(p, group, bay), first + order.first_row(bay) + row);
+      for (int source = 0; source < fine.sources && place >= 0; ++source) {
+        fine.of(source)[place] = bays[bay](row, source);
+      }
+    });
+  }
+
+  /// The rows of one bay. Those past the end repeat the last.
+  PLAQOS_INLINE BayProduct<Columns> multiply(int aggregate, int first, int lane) const {
     const Quad* const matrix = p.quad(aggregate, 0) + p.row(part, 0, 0);
     const int depth = 4 * p.quads;
-    const auto sources = [&](int k, int source) {
+    const auto block = [&](int row, int k) {
+      const Quad* const column = matrix + std::min(k / 4, p.quads - 1) * p.rows();
+      const TwoNumbers above = two_numbers(column + std::min(first + row, rows() - 1), k % 4 / 2);
+      const TwoNumbers below =
+          two_numbers(column + std::min(first + row + 1, rows() - 1), k % 4 / 2);
+      return TwoColumns{{above.first, below.first}, {above.second, below.second}};
+    };
+    BayProduct<Columns> product(lane, fine.sources);
+    product.add(depth, 1, block, [&](int k, int source) {
       const Single* const x = coarse.of(source) + aggregate * depth + std::min(k, depth - 2);
       const TwoNumbers numbers = *reinterpret_cast<const TwoNumbers*>(x);
       return k < depth ? numbers : TwoNumbers{};
-    };
-    for_each_warp_task(team, (rows - 1) / tile_rows + 1, [&](int tile, int lane) {
-      const auto block = [&](int row, int k) {
-        const Quad* const column = matrix + std::min(k / 4, p.quads - 1) * p.rows();
-        const int upper = std::min(tile * tile_rows + row, rows - 1);
-        const TwoNumbers above = two_numbers(column + upper, k % 4 / 2);
-        const TwoNumbers below = two_numbers(column + std::min(upper + 1, rows - 1), k % 4 / 2);
-        return TwoColumns{{above.first, below.first}, {above.second, below.second}};
-      };
-      TileProduct<Columns> product(lane, fine.sources);
-      product.add(depth, 1, block, sources);
-      product.for_each([&](int row, int source, const TwoNumbers& numbers) {
-        const int upper = offset(aggregate, tile * tile_rows + row);
-        const int lower = offset(aggregate, tile * tile_rows + row + 1);
-        Single* const out = fine.of(source);
-        if (upper % 2 == 0 && lower == upper + 1) {
-          *reinterpret_cast<TwoNumbers*>(out + upper) = numbers;
-        } else {
-          if (upper >= 0) out[upper] = numbers.first;
-          if (lower >= 0) out[lower] = numbers.second;
-        }
-      });
     });
+    return product;
   }
 
   /// In a fine source, or -1 if the row stands for nothing.
@@ -96,10 +108,12 @@ void Transfer::prolong(const FieldSpan& fine, const FieldSpan& coarse) const {
              ProlongVector<Quad>{p, fine.on(part), coarse, parity_of(part)});
       continue;
     }
+    const BayOrder order(p, fine);
+    const int teams_of_group = (rows - 1) / order.rows() + 1;
     with_tile_columns(fine.sources, [&]<int Columns>() {
-      launch_teams<256, 2>(
-          queue, "plaqos::prolong", {p.aggregates, 2 * rows},
-          ProlongBlock<Columns>{p, fine.on(part), coarse, parity_of(part), Divisor(p.places)});
+      launch_bay_teams(queue, "plaqos::prolong", order.groups * teams_of_group,
+                       ProlongBlock<Columns>{p, order, fine.on(part), coarse, parity_of(part),
+                                             Divisor(p.places), Divisor(teams_of_group)});
     });
   }
 }

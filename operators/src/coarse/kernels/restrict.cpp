@@ -1,18 +1,19 @@
-#include "transfer_access.hpp"
+#include <plaqos/core/detail/divisor.hpp>
+
+#include "bays.hpp"
 
 namespace plaqos::detail {
 namespace {
 
-/// A call of `restrict`. A team takes one aggregate, and adds up the results of its *slices*.
+/// A call of `restrict`.
 struct Restriction {
   TransferAccess p;
   LevelNumbers coarse, fine;
   int first_part, parts, fine_slots;
   int exits;  ///< that a place must have
-  int slices = 1;
 
   /// Where the first number of a place lies, in P and in a fine source.
-  struct alignas(8) Start {
+  struct Start {
     int row, offset;
   };
 
@@ -25,33 +26,24 @@ struct Restriction {
     return {p.row(first_part + k, 0, place),
             counts ? p.fine_offset(fine, aggregate, k * fine_slots + site.slot, 0) : -1};
   }
-
-  /// `partial` is [slice][source][number].
-  PLAQOS_INLINE void finish(const Team& team, int aggregate, const Single* partial) const {
-    team.team_barrier();
-    const int length = fine.sources * numbers();
-    for_each_item(team, length, [&](int i) {
-      coarse.of(i / numbers())[aggregate * numbers() + i % numbers()] =
-          sum_of_slices(partial, slices, length, i);
-    });
-  }
 };
 
-/// A thread takes four columns of P, and a slice is some of the places.
+/// A team takes one aggregate. A thread takes four columns of P, and a *slice* of the places.
 template <class Stored>
 struct RestrictVector {
   Restriction call;
+  int slices;
 
   PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
     const int aggregate = call.p.aggregate_at(team.league_rank());
     const TransferAccess& p = call.p;
     auto* const partial = static_cast<Single*>(scratch);
-    for_each_item(team, call.slices * p.quads, [&](int item) {
-      const int slice = item % call.slices, q = item / call.slices;
+    for_each_item(team, slices * p.quads, [&](int item) {
+      const int slice = item % slices, q = item / slices;
       const Stored* const columns = p.stored<Stored>(aggregate, q);
       QuadSum sum;
       for (int k = 0; k < call.parts; ++k) {
-        for (int place = slice; place < p.places; place += call.slices) {
+        for (int place = slice; place < p.places; place += slices) {
           const auto [row, offset] = call.start(aggregate, k, place);
           if (offset < 0) continue;
           for (int number = 0; number < p.fine_numbers; ++number) {
@@ -65,74 +57,103 @@ struct RestrictVector {
         partial[4 * (slice * p.quads + q) + i] =
             TransferAccess::scale<Stored> * sum.conjugate_product(i);
     });
-    call.finish(team, aggregate, partial);
+    team.team_barrier();
+    for_each_item(team, call.numbers(), [&](int i) {
+      call.coarse.data[aggregate * call.numbers() + i] =
+          sum_of_slices(partial, slices, call.numbers(), i);
+    });
   }
 };
 
-/// A warp takes one tile of the columns of P, and a slice is some of the numbers at each place.
+/// A team takes `bay_rows` columns of P, and passes all the rows of a group through its bays.
 template <int Columns>
 struct RestrictBlock {
-  using Start = Restriction::Start;
+  struct Scratch {
+    std::array<Bay, team_bays> bays;
+    std::array<std::array<int, bay_rows>, team_bays> rows_of_p;
+  };
 
   Restriction call;
-  int tiles;
+  BayOrder order;
+  const int* places;  ///< those that may count
+  Divisor place_count;
+  int teams_of_group;
 
-  PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
-    const int aggregate = call.p.aggregate_at(team.league_rank());
-    const int numbers = call.numbers(), length = call.fine.sources * numbers;
-    auto* const partial = static_cast<Single*>(scratch);
-    auto* const starts = reinterpret_cast<Start*>(partial + call.slices * length);
-    const int count = list_places(team, aggregate, starts);
-    for_each_warp_task(team, call.slices * tiles, [&](int task, int lane) {
-      const int slice = task / tiles, first = task % tiles * tile_rows;
-      TileProduct<Columns> product(lane, call.fine.sources);
-      for (int number = slice; number < call.p.fine_numbers; number += call.slices) {
-        add(product, aggregate, first, number, starts, count);
-      }
-      product.for_each([&](int row, int source, const TwoNumbers& conjugates) {
-        if (first + row >= numbers) return;
-        Single* const result = partial + slice * length + source * numbers + first + row;
-        *reinterpret_cast<TwoNumbers*>(result) = {conj(conjugates.first), conj(conjugates.second)};
+  PLAQOS_INLINE void operator()(const Team& team, void* memory) const {
+    Scratch& scratch = on_chip<Scratch>(memory);
+    const int group = team.league_rank() / teams_of_group;
+    const int first_column = team.league_rank() % teams_of_group * bay_rows;
+    const int rows = call.parts * call.p.fine_numbers * place_count.value();
+    // Conjugates. A thread that is a team by itself does the work of every warp.
+    std::array<BayProduct<Columns>, teams_are_single ? team_bays : 1> sums;
+    for (auto& own : sums) own = {team.team_rank() % warp_threads, call.fine.sources};
+    for (int first = 0; first < rows; first += order.rows()) {
+      for_each_bay_row(team, [&](int bay, int row) {
+        const auto start =
+            find(order.aggregate(call.p, group, bay), first + order.first_row(bay) + row);
+        scratch.rows_of_p[bay][row] = start.row;
+        fetch(scratch.bays[bay], row, start.offset);
+      });
+      team.team_barrier();
+      for_each_warp_task(team, team_bays, [&](int bay, int /*lane*/) {
+        add(sums[bay % sums.size()], scratch, order.aggregate(call.p, group, bay), bay,
+            first_column);
+      });
+      team.team_barrier();
+    }
+    for_each_warp_task(team, team_bays, [&](int bay, int /*lane*/) {
+      sums[bay % sums.size()].for_each([&](int row, int source, const TwoNumbers& numbers) {
+        scratch.bays[bay].pair(row, source) = numbers;
       });
     });
-    call.finish(team, aggregate, partial);
+    team.team_barrier();
+    store(team, scratch, group, first_column);
   }
 
-  /// Returns how many, which is a multiple of `tile_depth`.
-  PLAQOS_INLINE int list_places(const Team& team, int aggregate, Start* starts) const {
-    const int places = call.p.places, all = call.parts * places;
-    for_each_item(team, all,
-                  [&](int i) { starts[i] = call.start(aggregate, i / places, i % places); });
-    team.team_barrier();
-    int count = call.exits == 0 ? all : 0;
-    if (team.team_rank() == 0) {
-      for (int i = count; i < all; ++i) {
-        if (starts[i].offset >= 0) starts[count++] = starts[i];
-      }
-      for (; count % tile_depth != 0; ++count) starts[count] = {0, -1};
+  /// Rows are ordered [part][fine number][listed place].
+  PLAQOS_INLINE Restriction::Start find(int aggregate, unsigned row) const {
+    const int place = places[place_count.divide(row)];
+    const int k = static_cast<int>(row) / call.p.fine_numbers, number = row % call.p.fine_numbers;
+    if (k >= call.parts) return {0, -1};
+    const auto [first, offset] = call.start(aggregate, k, place);
+    return {first + number * call.p.places, offset < 0 ? -1 : offset + number * call.fine.step};
+  }
+
+  PLAQOS_INLINE void fetch(Bay& bay, int row, int offset) const {
+    std::array<Single, Columns> numbers{};
+    if (offset >= 0) {
+      PLAQOS_UNROLL
+      for (int source = 0; source < Columns; ++source)
+        numbers[source] = call.fine.of(source)[offset];
     }
-    team.team_broadcast(count, 0);
-    team.team_barrier();
-    return count;
+    PLAQOS_UNROLL
+    for (int source = 0; source < Columns; ++source) bay(row, source) = conj(numbers[source]);
   }
 
-  /// Adds the conjugate of what one number of each place gives.
-  PLAQOS_INLINE void add(TileProduct<Columns>& product, int aggregate, int first, int number,
-                         const Start* starts, int count) const {
-    const TransferAccess& p = call.p;
+  PLAQOS_INLINE void add(BayProduct<Columns>& sums, Scratch& scratch, int aggregate, int bay,
+                         int first_column) const {
+    const auto& rows = scratch.rows_of_p[bay];
     const auto block = [&](int row, int k) {
-      const int column = std::min(first + row, call.numbers() - 2);
-      const Quad* const quads = p.quad(aggregate, column / 4) + number * p.places;
-      return TwoColumns{two_numbers(quads + starts[k].row, column % 4 / 2),
-                        two_numbers(quads + starts[k + 1].row, column % 4 / 2)};
+      const int column = std::min(first_column + row, call.numbers() - 2);
+      const Quad* const quads = call.p.quad(aggregate, column / 4);
+      return TwoColumns{two_numbers(quads + rows[k], column % 4 / 2),
+                        two_numbers(quads + rows[k + 1], column % 4 / 2)};
     };
-    product.add(count, 1, block, [&](int k, int source) {
-      const Single* const x = call.fine.of(source) + number * call.fine.step;
-      const auto at = [&](int offset) {
-        const Single value = x[std::max(offset, 0)];  // a branch would hold back the next loads
-        return offset >= 0 ? conj(value) : Single{};
-      };
-      return TwoNumbers{at(starts[k].offset), at(starts[k + 1].offset)};
+    sums.add(bay_rows, 1, block,
+             [&](int k, int source) { return scratch.bays[bay].pair(k, source); });
+  }
+
+  /// Adds up the bays of each block.
+  PLAQOS_INLINE void store(const Team& team, Scratch& scratch, int group, int first_column) const {
+    for_each_item(team, order.blocks * call.fine.sources * bay_rows, [&](int item) {
+      const int row = item % bay_rows, block = item / bay_rows % order.blocks;
+      const int source = item / bay_rows / order.blocks;
+      if (first_column + row >= call.numbers()) return;
+      Single sum{};
+      for (int bay = block; bay < team_bays; bay += order.blocks)
+        sum += scratch.bays[bay](row, source);
+      const int aggregate = order.aggregate(call.p, group, block);
+      call.coarse.of(source)[aggregate * call.numbers() + first_column + row] = conj(sum);
     });
   }
 };
@@ -143,30 +164,30 @@ void Transfer::restrict(const FieldSpan& coarse, const FieldSpan& fine,
                         std::optional<int> exit) const {
   const TransferAccess p(*this);
   const Queue& queue = fine_.lattice->queue;
-  Restriction call{p,
-                   coarse,
-                   fine,
-                   parity_of(fine.sites),
-                   fine.sites == Sites::all ? 2 : 1,
-                   fine_.slots,
-                   exit ? 1 << *exit : 0};
+  const Restriction call{p,
+                         coarse,
+                         fine,
+                         parity_of(fine.sites),
+                         fine.sites == Sites::all ? 2 : 1,
+                         fine_.slots,
+                         exit ? 1 << *exit : 0};
   if (fine.sources == 1) {
-    call.slices = std::clamp(team_parts(192) / p.quads, 1, p.places);
-    const int items = call.slices * p.quads;
+    const int slices = std::clamp(team_parts(192) / p.quads, 1, p.places);
+    const int items = slices * p.quads;
     const auto start = [&](const auto& kernel) {
       launch_teams<192>(queue, "plaqos::restrict", {p.aggregates, items, sizeof(Quad) * items},
                         kernel);
     };
-    return takes_rounded(fine) ? start(RestrictVector<Word>{call})
-                               : start(RestrictVector<Quad>{call});
+    return takes_rounded(fine) ? start(RestrictVector<Word>{call, slices})
+                               : start(RestrictVector<Quad>{call, slices});
   }
-  call.slices = team_parts(3);
-  const int tiles = (call.numbers() - 1) / tile_rows + 1;
-  const std::size_t bytes = sizeof(Single) * call.slices * fine.sources * call.numbers() +
-                            sizeof(Restriction::Start) * (call.parts * p.places + tile_depth);
+  const BayOrder order(p, fine);
+  const int list = exit.value_or(8), teams_of_group = (call.numbers() - 1) / bay_rows + 1;
   with_tile_columns(fine.sources, [&]<int Columns>() {
-    launch_teams<192, 3>(queue, "plaqos::restrict", {p.aggregates, 32 * call.slices * tiles, bytes},
-                         RestrictBlock<Columns>{call, tiles});
+    launch_bay_teams(queue, "plaqos::restrict", order.groups * teams_of_group,
+                     RestrictBlock<Columns>{
+                         call, order, listed_places_.data<int>() + list_starts_[list],
+                         Divisor(list_starts_[list + 1] - list_starts_[list]), teams_of_group});
   });
 }
 

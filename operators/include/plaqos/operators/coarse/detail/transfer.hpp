@@ -45,6 +45,9 @@ class Transfer {
   Coordinates block_;
   int places_;    ///< of one block in one part
   Buffer table_;  ///< a Place for each [block][part][place]
+  /// For each hop the places from which it may leave a block, and then all places.
+  Buffer listed_places_;
+  std::array<int, 10> list_starts_{};
   Buffer columns_;
   Buffer rounded_;  ///< the rows of the even part in 16 bits, or empty
 };
