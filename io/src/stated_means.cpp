@@ -9,13 +9,11 @@
 namespace plaqos::detail {
 namespace {
 
-using Mean = double (*)(const MatrixField&, Precision);
-
-double mean_if_negated(Mean mean, const MatrixField& links, const LinkSigns& signs, LinkRows rows) {
+GaugeMeans means_if_negated(const MatrixField& links, const LinkSigns& signs, LinkRows rows) {
   negate(links, signs, rows);
-  const double value = mean(links, Precision::float64);
+  const GaugeMeans means = gauge_means(links);
   negate(links, signs, rows);
-  return value;
+  return means;
 }
 
 LinkSigns signs_that_fit_header(const GaugeHeader& header, const MatrixField& links) {
@@ -41,13 +39,13 @@ LinkSigns signs_that_raise_plaquette(const MatrixField& links) {
   constexpr double scatter = 1.0 / 3, least_deviations = 6;
   const Lattice& lattice = links.lattice();
   const double plaquettes = 6 * static_cast<double>(lattice.volume());
-  double best = mean_plaquette(links, Precision::float64);
+  double best = gauge_means(links).plaquette;
   int found = 0;
   for (int bit = sign_bits - 1; bit >= 0; --bit) {
     const double touched = bit < 4 ? plaquettes / 2 / lattice.extents()[bit] : plaquettes;
     const int bits = found | 1 << bit;
     const double value =
-        mean_if_negated(mean_plaquette, links, signs_of_bits(bits), LinkRows::first_two);
+        means_if_negated(links, signs_of_bits(bits), LinkRows::first_two).plaquette;
     if ((value - best) * plaquettes < least_deviations * scatter * std::sqrt(touched)) continue;
     best = value;
     found = bits;
@@ -59,21 +57,24 @@ LinkSigns signs_that_raise_plaquette(const MatrixField& links) {
 
 std::string contradiction(const GaugeHeader& header, const MatrixField& links,
                           const LinkSigns& signs) {
-  const auto compare = [&](const char* what, const std::optional<StatedMean>& stated, Mean mean) {
+  if (!header.plaquette && !header.link_trace) return {};
+  const GaugeMeans means = gauge_means(links);
+  const auto compare = [&](const char* what, const std::optional<StatedMean>& stated,
+                           double GaugeMeans::*mean) {
     if (!stated) return std::string();
     const auto agrees = [&](double value) {
       return std::abs(value - stated->value) <= stated->tolerance;
     };
-    const double found = mean(links, Precision::float64);
+    const double found = means.*mean;
     if (agrees(found) ||
-        (signs != LinkSigns{} && agrees(mean_if_negated(mean, links, signs, LinkRows::all)))) {
+        (signs != LinkSigns{} && agrees(means_if_negated(links, signs, LinkRows::all).*mean))) {
       return std::string();
     }
     return text(std::setprecision(12), "wrong ", what, ": it states ", stated->value,
                 ", and its links give ", found);
   };
-  const std::string words = compare("plaquette", header.plaquette, mean_plaquette);
-  return words.empty() ? compare("link trace", header.link_trace, mean_link_trace) : words;
+  const std::string words = compare("plaquette", header.plaquette, &GaugeMeans::plaquette);
+  return words.empty() ? compare("link trace", header.link_trace, &GaugeMeans::link_trace) : words;
 }
 
 LinkSigns signs_of_two_rows(const GaugeHeader& header, const MatrixField& links) {

@@ -19,7 +19,7 @@ constexpr const char* how_to_keep_links =
 StoredLinks::StoredLinks(const SharedFile& file, const GaugeHeader& header, const Lattice& lattice,
                          const ReadOptions& options)
     : options_(options),
-      links_(lattice, "gauge field"),
+      links_(MatrixField::unfilled(lattice, "gauge field")),
       info_{header.format, header.encoding.precision, std::nullopt, std::nullopt, 0} {
   const bool is_rounded =
       header.encoding.precision == Precision::float32 || header.encoding.rows == 2;

@@ -66,8 +66,9 @@ GaugeHeader header_for(const MatrixField& links, const WriteOptions& options) {
   require(require_finite(links, "the links").largest_element <= std::numeric_limits<float>::max(),
           "the links hold a number beyond the range of 32 bits");
   if (header.plaquette) {
-    header.plaquette->value = mean_plaquette(links, header.encoding.precision);
-    header.link_trace->value = mean_link_trace(links, header.encoding.precision);
+    const GaugeMeans means = gauge_means(links, header.encoding.precision);
+    header.plaquette->value = means.plaquette;
+    header.link_trace->value = means.link_trace;
   }
   std::string& time_keyword = header.metadata.boundaries[3];
   if (header.format == GaugeFormat::nersc && time_keyword.empty() && find_pattern(links).is_open) {

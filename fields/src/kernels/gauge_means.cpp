@@ -1,4 +1,4 @@
-#include <plaqos/core/detail/product_sum.hpp>
+#include <plaqos/core/detail/path_overlap.hpp>
 #include <plaqos/fields/detail/gauge_means.hpp>
 #include <plaqos/fields/halo.hpp>
 #include <plaqos/fields/site_sums.hpp>
@@ -8,10 +8,11 @@ namespace detail {
 namespace {
 
 using Matrix = ColourMatrix<double>;
+using Parts = std::array<double, 3>;
 
 /// Cuts a site's term into three multiples of fixed powers of two. Sums of those have no rounding,
 /// so a mean is the same to the last bit on every rank grid, and so is a file that states it.
-PLAQOS_INLINE std::array<double, 3> exactly_summable(double term) {
+PLAQOS_INLINE Parts exactly_summable(double term) {
   const double high = std::rint(term * 0x1p12) * 0x1p-12;
   const double middle = std::rint((term - high) * 0x1p32) * 0x1p-32;
   return {high, middle, std::rint((term - high - middle) * 0x1p52) * 0x1p-52};
@@ -24,100 +25,80 @@ PLAQOS_INLINE double rounded_to_float(double number) {
   return std::bit_cast<double>((bits + lost / 2 + (bits >> 29 & 1)) & ~lost);
 }
 
-template <class Real>
-PLAQOS_INLINE Matrix as_stored(Matrix m) {
-  if constexpr (std::same_as<Real, float>) {
-    PLAQOS_UNROLL
-    for (int k = 0; k < 9; ++k) {
-      Complex<double>& z = m[k / 3][k % 3];
-      z = {rounded_to_float(z.re), rounded_to_float(z.im)};
-    }
+PLAQOS_INLINE Matrix rounded_to_float(Matrix m) {
+  PLAQOS_UNROLL
+  for (int k = 0; k < 9; ++k) {
+    Complex<double>& z = m[k / 3][k % 3];
+    z = {rounded_to_float(z.re), rounded_to_float(z.im)};
   }
   return m;
 }
 
-template <class Terms>
-double mean_over_sites(const Lattice& lattice, const char* label, const Terms& terms) {
-  const std::array<double, 3> sums = sum_sites<Versions::one>(lattice, label, terms);
-  return (sums[0] + (sums[1] + sums[2])) / static_cast<double>(lattice.volume());
-}
-
-/// Re tr a b (c d)†, a row at a time, which a CPU keeps in vector registers.
-PLAQOS_INLINE double overlap_of_paths(const Matrix& a, const Matrix& b, const Matrix& c,
-                                      const Matrix& d) {
-  const auto times = [](const ColourVector<double>& row, const Matrix& m) {
-    ProductSum<double> product;
-    product.add({{m.column(0), m.column(1), m.column(2)}}, row);
-    return product.total();
-  };
-  double sum = 0;
-  PLAQOS_UNROLL_ON_CPU_TOO
-  for (int i = 0; i < 3; ++i) sum += real(dot(times(a[i], b), times(c[i], d)));
-  return sum;
-}
-
-/// Of the planes in the first `directions`, with the links as if they had been stored as Real.
+/// Of the planes in the first `directions`, and of all links, as if those had been stored as Real.
 template <class Real>
-struct PlaquetteTerms {
-  LinkHalo links;
+struct PlaquetteAndTrace {
+  SiteValues values;
+  LinkHalo halo;
   int directions;
 
-  PLAQOS_INLINE Matrix u(const Site& x, int mu) const { return as_stored<Real>(links(x, mu)); }
+  PLAQOS_INLINE static decltype(auto) read(const TiledValue<Matrix>& link) {
+    if constexpr (std::same_as<Real, double>) {
+      return link.view();
+    } else {
+      return rounded_to_float(link.load());
+    }
+  }
 
-  PLAQOS_INLINE std::array<double, 3> operator()(const Site& x) const {
-    double sum = 0;
-    for (int mu = 1; mu < directions; ++mu) {
+  PLAQOS_INLINE std::array<Parts, 2> operator()(const Site& x) const {
+    const auto own = [&](int mu) { return values.at<Matrix>(x.number(), mu); };
+    PathOverlap sum;
+    PLAQOS_UNROLL_ON_CPU_TOO
+    for (int mu = 1; mu < 4; ++mu) {
+      if (mu == directions) break;
+      PLAQOS_UNROLL_ON_CPU_TOO
       for (int nu = 0; nu < mu; ++nu) {
-        sum += overlap_of_paths(u(x, mu), u(x.step(mu), nu), u(x, nu), u(x.step(nu), mu));
+        sum.add(read(own(mu)), read(halo.at(x.step(mu), nu)), read(own(nu)),
+                read(halo.at(x.step(nu), mu)));
       }
     }
-    return exactly_summable(sum);
+    double traces = 0;
+    for (int mu = 0; mu < 4; ++mu) traces += real(trace(read(own(mu))));
+    return {exactly_summable(sum.total()), exactly_summable(traces)};
   }
 };
 
-template <class Real>
-struct LinkTraceTerms {
-  Matrices<double> u;
-
-  PLAQOS_INLINE std::array<double, 3> operator()(const Site& x) const {
-    double sum = 0;
-    for (int mu = 0; mu < 4; ++mu) sum += real(trace(as_stored<Real>(u(x, mu))));
-    return exactly_summable(sum);
-  }
-};
-
-double mean_of_planes(const MatrixField& links, Precision precision, int directions) {
-  const int planes = directions * (directions - 1) / 2;
-  return with_real(precision, [&]<class Real>() {
-    const PlaquetteTerms<Real> terms{MatrixHalo(links), directions};
-    return mean_over_sites(links.lattice(), "plaqos::plaquette", terms) / (3 * planes);
+GaugeMeans means_of(const MatrixField& links, Precision precision, int directions) {
+  const Lattice& lattice = links.lattice();
+  const auto [plaquettes, traces] = with_real(precision, [&]<class Real>() {
+    const PlaquetteAndTrace<Real> terms{SiteValues(links),
+                                        MatrixHalo(links, directions > 1 ? 1 : 0), directions};
+    return sum_sites<Versions::one>(lattice, "plaqos::plaquette", terms);
   });
+  const auto mean = [&](const Parts& sums) {
+    return (sums[0] + (sums[1] + sums[2])) / static_cast<double>(lattice.volume());
+  };
+  const int planes = std::max(directions * (directions - 1) / 2, 1);
+  return {mean(plaquettes) / (3 * planes), mean(traces) / 12};
 }
 
 }  // namespace
 
-double mean_plaquette(const MatrixField& links, Precision precision) {
-  return mean_of_planes(links, precision, 4);
-}
-
-double mean_link_trace(const MatrixField& links, Precision precision) {
-  return with_real(precision, [&]<class Real>() {
-    return mean_over_sites(links.lattice(), "plaqos::link_trace", LinkTraceTerms<Real>{links}) / 12;
-  });
+GaugeMeans gauge_means(const MatrixField& links, Precision precision) {
+  return means_of(links, precision, 4);
 }
 
 }  // namespace detail
 
 double plaquette(const GaugeField& gauge) {
-  return mean_plaquette(gauge.links(), Precision::float64);
+  return gauge_means(gauge.links(), Precision::float64).plaquette;
 }
 
 double spatial_plaquette(const GaugeField& gauge) {
-  return detail::mean_of_planes(gauge.links(), Precision::float64, 3);
+  return detail::means_of(gauge.links(), Precision::float64, 3).plaquette;
 }
 
 double link_trace(const GaugeField& gauge) {
-  return mean_link_trace(gauge.links(), Precision::float64);
+  return detail::means_of(gauge.links(), Precision::float64, 1).link_trace;
 }
 
 }  // namespace plaqos

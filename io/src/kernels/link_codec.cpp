@@ -67,12 +67,49 @@ struct LinkFinder {
   }
 };
 
+/// N matrices, number by number, so that a loop over them can be vectorised.
+template <int N>
+struct MatrixLanes {
+  std::array<std::array<double, N>, 9> re, im;
+
+  PLAQOS_INLINE Matrix get(int lane) const {
+    Matrix u;
+    PLAQOS_UNROLL_ON_CPU_TOO
+    for (int k = 0; k < 9; ++k) u[k / 3][k % 3] = {re[k][lane], im[k][lane]};
+    return u;
+  }
+  PLAQOS_INLINE void set(int lane, const Matrix& u) {
+    PLAQOS_UNROLL_ON_CPU_TOO
+    for (int k = 0; k < 9; ++k) {
+      re[k][lane] = u[k / 3][k % 3].re;
+      im[k][lane] = u[k / 3][k % 3].im;
+    }
+  }
+};
+
+template <Projection P, int N>
+PLAQOS_INLINE std::array<std::array<double, N>, 2> examine_each(MatrixLanes<N>& lanes) {
+  std::array<std::array<double, N>, 2> errors;
+  for (int lane = 0; lane < N; ++lane) {
+    Matrix u = lanes.get(lane);
+    const auto [as_stored, but_for_pattern] = examine(u, P);
+    errors[0][lane] = as_stored;
+    errors[1][lane] = but_for_pattern;
+    lanes.set(lane, u);
+  }
+  return errors;
+}
+
+/// On a CPU a thread takes several links. A last one that has fewer repeats a link.
 template <class Real>
 struct DecodeLinks {
+  static constexpr int thread_links = teams_are_single ? 16 : 1;
+
   LinkFinder finder;
   Matrices<double> links;
   const BitsOf<Real>* piece;
   Projection projection;
+  int count;
 
   PLAQOS_INLINE ColourVector<double> row(const BitsOf<Real>* words) const {
     const std::endian order = finder.encoding.byte_order;
@@ -85,15 +122,25 @@ struct DecodeLinks {
     return v;
   }
 
-  PLAQOS_INLINE std::array<double, 2> operator()(int /*segment*/, int link) const {
-    const LinkFinder::Place place = finder(link);
-    if (!place.is_local) return {};
-    const BitsOf<Real>* words = piece + 6 * finder.encoding.rows * link;
-    const ColourVector<double> a = row(words), b = row(words + 6);
-    Matrix u{{a, b, finder.encoding.rows == 3 ? row(words + 12) : third_row(a, b)}};
-    const std::array<double, 2> errors = examine(u, projection);
-    links.store(place.site, place.mu, u);
-    return errors;
+  PLAQOS_INLINE std::array<double, 2> operator()(int /*segment*/, int thread) const {
+    const int first = thread * thread_links, own = std::min(count - first, int{thread_links});
+    MatrixLanes<thread_links> lanes;
+    for (int k = 0; k < thread_links; ++k) {
+      const BitsOf<Real>* words = piece + 6 * finder.encoding.rows * (first + std::min(k, own - 1));
+      const ColourVector<double> a = row(words), b = row(words + 6);
+      lanes.set(k, {{a, b, finder.encoding.rows == 3 ? row(words + 12) : third_row(a, b)}});
+    }
+    // A test inside its loop would keep that from being vectorised.
+    const auto errors = projection == Projection::su3 ? examine_each<Projection::su3>(lanes)
+                                                      : examine_each<Projection::none>(lanes);
+    Totals<Combine::max, 2> worst{};
+    for (int k = 0; k < thread_links && k < own; ++k) {
+      const LinkFinder::Place place = finder(first + k);
+      if (!place.is_local) continue;
+      links.store(place.site, place.mu, lanes.get(k));
+      worst += {{errors[0][k], errors[1][k]}};
+    }
+    return worst.values;
   }
 };
 
@@ -141,9 +188,12 @@ Su3Errors LinkCodec::decode(int first_record, int records, Projection projection
   const LinkFinder finder{lattice.geometry, encoding_, part_, first_record};
   std::array<double, 2> worst{};
   with_real(encoding_.precision, [&]<class Real>() {
-    reduce_locally<Combine::max, 2>(
-        lattice, "plaqos::decode_links", records * encoding_.record_links(),
-        DecodeLinks<Real>{finder, links_, piece_.device().data<BitsOf<Real>>(), projection}, worst);
+    const int count = records * encoding_.record_links();
+    const DecodeLinks<Real> kernel{finder, links_, piece_.device().data<BitsOf<Real>>(), projection,
+                                   count};
+    reduce_locally<Combine::max, 2>(lattice, "plaqos::decode_links",
+                                    (count - 1) / DecodeLinks<Real>::thread_links + 1, kernel,
+                                    worst);
   });
   return {std::sqrt(worst[0]), std::sqrt(worst[1])};
 }

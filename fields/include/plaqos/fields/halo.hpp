@@ -12,12 +12,7 @@ namespace plaqos {
 template <PlainType T>
 class Halo {
  public:
-  PLAQOS_INLINE T operator()(const Site& x, int k = 0) const {
-    ghosts_.check_reach(x);
-    values_.check_value(k);
-    return (x.is_ghost() ? ghosts_.at<T>(x, k, values_.count) : values_.at<T>(x.number(), k))
-        .load();
-  }
+  PLAQOS_INLINE T operator()(const Site& x, int k = 0) const { return at(x, k).load(); }
 
   PLAQOS_INLINE int count() const { return values_.count; }
 
@@ -25,6 +20,11 @@ class Halo {
   Halo(const detail::SiteArray& field, const Depth& depth, Fetch when)
       : values_(field), ghosts_(detail::ghosts_of(field, depth, when)) {}
   Halo(const detail::MatrixHalo& halo) : values_(halo.field), ghosts_(halo.ghosts) {}
+  PLAQOS_INLINE detail::TiledValue<T> at(const Site& x, int k) const {
+    ghosts_.check_reach(x);
+    values_.check_value(k);
+    return x.is_ghost() ? ghosts_.at<T>(x, k, values_.count) : values_.at<T>(x.number(), k);
+  }
 
  private:
   detail::SiteValues values_;

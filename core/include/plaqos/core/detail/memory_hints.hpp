@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <plaqos/core/detail/portable.hpp>
 
 // Hints to a GPU or to a CPU's compiler. They change no result.
@@ -24,6 +25,19 @@ namespace plaqos::detail {
 PLAQOS_INLINE void prefetch([[maybe_unused]] const void* address) {
 #if defined(__CUDA_ARCH__)
   asm volatile("prefetch.L2 [%0];" ::"l"(address));
+#endif
+}
+
+/// For a loop that reads `Bytes` of each site in order. A CPU's own look-ahead stops at the end of
+/// each page.
+template <std::size_t Bytes>
+PLAQOS_INLINE void fetch_ahead_on_cpu([[maybe_unused]] const void* address) {
+#if !defined(__CUDA_ARCH__)
+  constexpr std::size_t line_bytes = 64, bytes_ahead = 2048;
+  PLAQOS_UNROLL_ON_CPU_TOO
+  for (std::size_t byte = 0; byte < Bytes; byte += line_bytes) {
+    __builtin_prefetch(static_cast<const std::byte*>(address) + byte + bytes_ahead);
+  }
 #endif
 }
 

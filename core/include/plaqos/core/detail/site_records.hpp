@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plaqos/core/detail/memory_hints.hpp>
 #include <plaqos/core/detail/tiles.hpp>
 
 namespace plaqos::detail {
@@ -65,13 +66,8 @@ struct SiteRecords {
     }
 #else
     if constexpr (tile_width == 1) {
-      // Sites come in order, and a CPU's own look-ahead stops at the end of each page.
-      constexpr int line_bytes = 64, bytes_ahead = 2048;
       const Stored* stored = &at(site, 0) + first;
-      PLAQOS_UNROLL_ON_CPU_TOO
-      for (std::size_t byte = 0; byte < N * sizeof(Stored); byte += line_bytes) {
-        __builtin_prefetch(reinterpret_cast<const std::byte*>(stored) + byte + bytes_ahead);
-      }
+      fetch_ahead_on_cpu<N * sizeof(Stored)>(stored);
       PLAQOS_UNROLL_ON_CPU_TOO
       for (int i = 0; i < N; ++i) reals[i] = to_real(stored[i], scale);
     } else {

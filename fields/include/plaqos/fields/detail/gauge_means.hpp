@@ -4,8 +4,11 @@
 
 namespace plaqos::detail {
 
-/// As `plaquette` and `link_trace`, of the links after rounding them to `precision`.
-double mean_plaquette(const MatrixField& links, Precision precision);
-double mean_link_trace(const MatrixField& links, Precision precision);
+struct GaugeMeans {
+  double plaquette, link_trace;
+};
+
+/// As the functions of those names, in one pass, of the links after rounding them to `precision`.
+GaugeMeans gauge_means(const MatrixField& links, Precision precision = Precision::float64);
 
 }  // namespace plaqos::detail

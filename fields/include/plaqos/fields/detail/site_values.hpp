@@ -1,6 +1,7 @@
 #pragma once
 
 #include <plaqos/core/detail/bounds.hpp>
+#include <plaqos/core/detail/memory_hints.hpp>
 #include <plaqos/core/detail/tiles.hpp>
 #include <plaqos/fields/detail/site_array.hpp>
 
@@ -41,6 +42,16 @@ class TiledValue {
       PLAQOS_UNROLL
       for (int k = 0; k < words; ++k) pieces[k] = first_[k * tile_width];
       return std::bit_cast<T>(pieces);
+    }
+  }
+
+  /// The same, but a reference where the value lies in one piece.
+  PLAQOS_INLINE decltype(auto) view() const {
+    if constexpr (tile_width == 1) {
+      fetch_ahead_on_cpu<sizeof(T)>(first_);
+      return *reinterpret_cast<const T*>(first_);
+    } else {
+      return load();
     }
   }
 

@@ -1,3 +1,5 @@
+// Among the kernels, so that a CPU sums with its widest registers.
+
 #include "checksum.hpp"
 
 #include <zlib.h>
