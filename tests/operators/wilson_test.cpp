@@ -178,6 +178,28 @@ TEST(WilsonAlone, ManySourcesInEveryFormatWithAndWithoutHalos) {
   }
 }
 
+// A GPU has a kernel for nine to twelve sources. Its last team is not full here.
+TEST(WilsonAlone, ABatchMatchesOracleInEveryAction) {
+  const auto [lattice, box, links, gauge] = RandomLinks(make_lattice({6, 2, 2, 6}));
+  for (WilsonOptions options : all_wilson_actions) {
+    options.boundary = twisted_boundary;
+    expect_oracle({gauge, options}, links, 9);
+
+    options.schur_form = SchurForm::symmetric;
+    const Wilson dirac(gauge, options);
+    const WilsonMatrix m(box, links, parameters_of(options));
+    const Values v = random_spinors(dirac, 12);
+    for (const Dagger dagger : {Dagger::no, Dagger::yes}) {
+      const WilsonMatrix k = dagger == Dagger::yes ? m.adjoint() : m;
+      const Values hopped = dagger == Dagger::yes ? k.hop(k.site_inverse(k.hop(k.site_inverse(v))))
+                                                  : k.site_inverse(k.hop(k.site_inverse(k.hop(v))));
+      expect_in_every_precision(dirac, &Wilson::apply_schur, v,
+                                on_parity(box, combined(1, v, -0.25, hopped), 1, m.components()),
+                                dagger, Sites::odd);
+    }
+  }
+}
+
 TEST(WilsonAlone, ShortAndUnequalExtentsSkipNoSite) {
   for (const Coordinates& extents : {Coordinates{2, 2, 2, 2}, {6, 10, 4, 14}, {12, 8, 2, 2}}) {
     const auto [lattice, box, links, gauge] = RandomLinks(Lattice(extents));

@@ -84,17 +84,19 @@ TEST(WilsonSolve, EachMethodOnAnyGrid) {
 // With a GPU's shapes the last hop leaves CG's sums, unless the lattice has a halo.
 TEST(WilsonSolve, SumsInsideTheHopGiveTheSameSteps) {
   for (const SchurForm form : {SchurForm::asymmetric, SchurForm::symmetric}) {
-    const auto after_three_steps = [&](int halos) {
-      const Lattice lattice = lattice_with_halos({4, 2, 2, 4}, halos);
+    const auto after_three_steps = [&](int halos, int sources) {
+      const Lattice lattice = lattice_with_halos({4, 2, 2, 8}, halos);
       const Wilson dirac(random_gauge(lattice, 1, 0.3),
                          with(twisted_clover, &WilsonOptions::schur_form, form));
       SolveOptions options{.solver = Solver::cg, .precision = SolvePrecision::double_half};
       options.max_iterations = 3;
-      return solve(dirac, random_field(lattice, 2, {dirac.kind(), 3}), options)
+      return solve(dirac, random_field(lattice, 2, {dirac.kind(), sources}), options)
           .solution.export_sites();
     };
-    EXPECT_LT(difference(after_three_steps(0), after_three_steps(1)),
-              3 * rounding(Precision::fixed16));
+    for (const int sources : {3, 10}) {
+      EXPECT_LT(difference(after_three_steps(0, sources), after_three_steps(1, sources)),
+                3 * rounding(Precision::fixed16));
+    }
   }
 }
 

@@ -24,8 +24,8 @@ struct AlikeVectors {
 template <class Action, class... Spans>
 void with_vectors(const Action& action, const Spans&... spans) {
   const auto run = [&]<class Real>() {
-    constexpr Precision widest = sizeof(Real) == 8 ? Precision::float64 : Precision::float32;
     if constexpr (!has_gpu_shapes) {
+      constexpr Precision widest = sizeof(Real) == 8 ? Precision::float64 : Precision::float32;
       if (((spans.precision == widest) && ...)) {
         return action.template operator()<Real, AlikeVectors<widest>>();
       }

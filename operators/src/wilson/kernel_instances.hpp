@@ -2,7 +2,7 @@
 
 #include <plaqos/operators/wilson/detail/wilson_dirac.hpp>
 
-// Defined in kernels/hop.hpp and kernels/site_term.hpp, and compiled in one file for each
+// Defined in kernels/hop_launch.hpp and kernels/site_term.hpp, and compiled in one file for each
 // precision.
 
 namespace plaqos::detail {

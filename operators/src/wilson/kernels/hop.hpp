@@ -52,26 +52,39 @@ struct WilsonHop {
   WarpSumAccess<P, 4> step_sums;
 
   PLAQOS_INLINE void operator()(int thread) const {
-    const auto [site, group, place] = order.task(thread);
-    if (site < 0) return;
-    // A last group that is short repeats a column of the one before it, but does not store it.
-    const int first = Batch == 1 ? group : std::min(group * Batch, columns - Batch);
+    const SiteOrder::Task task = order.task(thread);
+    if (task.site < 0) return;
+    finish(task, hops(task.site, first_column(task.group)),
+           [&](Sums& v) { term.divide(task.site, v); });
+  }
 
-    Sums sums = hops(site, first);
+  /// A last group that is short repeats a column of the one before it, but does not store it.
+  PLAQOS_INLINE int first_column(int group) const {
+    return Batch == 1 ? group : std::min(group * Batch, columns - Batch);
+  }
+
+  PLAQOS_INLINE bool divides() const {
+    return fused == Fused::inverse_on_hop || fused == Fused::inverse_on_sum;
+  }
+
+  /// All that follows the eight hops. `divide` applies the inverse of the site term.
+  template <Registers Use = Registers::spare, class Divide>
+  PLAQOS_INLINE void finish(const SiteOrder::Task& task, Sums sums, const Divide& divide) const {
+    const int site = task.site, first = first_column(task.group);
     if (b != 0) {
-      if (fused == Fused::term_on_added) term.add_product(site, b, y, first, sums);
+      if (fused == Fused::term_on_added) term.template add_product<Use>(site, b, y, first, sums);
       if (fused == Fused::inverse_on_sum) y.add_to(sums, b, first, site);
     }
-    if (fused == Fused::inverse_on_hop || fused == Fused::inverse_on_sum) term.divide(site, sums);
+    if (divides()) divide(sums);
     const bool y_is_last = fused == Fused::nothing || fused == Fused::inverse_on_hop;
     if (y_is_last && b != 0) y.add_to(sums, b, first, site);
     PLAQOS_UNROLL
     for (int s = 0; s < Batch; ++s) {
-      if (first + s >= group * Batch) out.store(first + s, site, sums[s]);
+      if (first + s >= task.group * Batch) out.store(first + s, site, sums[s]);
     }
     if constexpr (Sum == Summing::yes) {
       const auto result = [&](int s, int spin) { return sums[s][spin / 2].spins[spin % 2]; };
-      step_sums.template add<Batch>(first, site, place, result);
+      step_sums.template add<Batch>(first, site, task.place, result);
     }
   }
 
@@ -194,47 +207,12 @@ void run_in_pieces(const WilsonHopCall& call, const ComputePiece& compute) {
             sources_per_message, slab_order(call.in, 1)});
 }
 
-template <Precision P, int N, int Batch, Neighbours Where>
-void launch_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call, const Queue& queue,
-                       const Piece& piece) {
-  const auto start = [&](const auto& kernel) {
-    // In 16 bits a GPU waits for instructions, not for data, and the warps of a team fetch them
-    // together. Otherwise there are as many small teams as the registers allow.
-    constexpr int size = P == Precision::fixed16 ? 256 : 128;
-    constexpr int teams = P != Precision::float32 ? 2 : Batch > 1 ? 3 : 4;
-    launch_in_teams<size, teams>(queue, "plaqos::wilson_hop", kernel.order.threads(), kernel);
-  };
-  if constexpr (has_gpu_shapes && wilson_hop_can_sum(P, N)) {
-    if (call.sums != nullptr) {
-      return start(wilson_kernel<P, N, Batch, Where, Summing::yes>(dirac, call, piece));
-    }
-  }
-  start(wilson_kernel<P, N, Batch, Where>(dirac, call, piece));
-}
-
 template <class Action>
 void with_link_reals(const HopLinks& links, const Action& action) {
   const int reals = reals_of(links.format());
   if (reals == 8) return action.template operator()<8>();
   if (reals == 12) return action.template operator()<12>();
   action.template operator()<18>();
-}
-
-/// The combinations that are built. Columns go in pairs, which keeps a doublet in one thread.
-template <Precision P>
-void wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call) {
-  run_in_pieces<P>(call, [&](const Queue& queue, const Piece& piece) {
-    const auto compute = [&]<int N, int Batch>() {
-      if (piece.ghosts != nullptr || (Batch == 1 && shares_outer_code<P>(piece))) {
-        return launch_wilson_hop<P, N, Batch, Neighbours::any>(dirac, call, queue, piece);
-      }
-      launch_wilson_hop<P, N, Batch, Neighbours::local>(dirac, call, queue, piece);
-    };
-    with_link_reals(dirac.links(), [&]<int N>() {
-      if (columns_of(sources_of(call.in, piece)) == 1) return compute.template operator()<N, 1>();
-      compute.template operator()<N, 2>();
-    });
-  });
 }
 
 }  // namespace plaqos::detail

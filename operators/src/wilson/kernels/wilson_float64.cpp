@@ -1,4 +1,4 @@
-#include "hop.hpp"
+#include "hop_launch.hpp"
 #include "site_term.hpp"
 
 namespace plaqos::detail {

@@ -95,41 +95,49 @@ class CholeskyFactors {
   ChiralBlock<Real> m_;  ///< L below the diagonal, and 1/D on it
 };
 
-/// v = (m + i twist)⁻¹ v, by Gaussian elimination without pivoting, which is stable only for a
-/// positive m. No pivot is divided by a squared size under `floor`, whatever rounding has done to
-/// it.
-template <std::floating_point Real, std::size_t N>
-PLAQOS_INLINE void eliminate(const ChiralBlock<Real>& m, Real twist, Real floor,
-                             std::array<HalfSpinor<Real>, N>& v) {
-  std::array<std::array<Complex<Real>, 6>, 6> rows;
-  PLAQOS_UNROLL
-  for (int k = 0; k < 36; ++k) {
-    rows[k / 6][k % 6] = k % 7 == 0 ? Complex<Real>{m.diagonal[k / 6], twist} : m(k / 6, k % 6);
-  }
-  PLAQOS_UNROLL
-  for (int k = 0; k < 6; ++k) {
-    const Complex<Real> inverse = reciprocal(std::max(norm2(rows[k][k]), floor)) * conj(rows[k][k]);
+/// m + i twist = L U, where U has a unit diagonal. There is no pivoting, which is stable only for a
+/// positive m.
+template <std::floating_point Real>
+class TriangularFactors {
+ public:
+  TriangularFactors() = default;
+  /// No pivot is divided by a squared size under `floor`, whatever rounding has done to it.
+  PLAQOS_INLINE TriangularFactors(const ChiralBlock<Real>& m, Real twist, Real floor) {
     PLAQOS_UNROLL
-    for (HalfSpinor<Real>& h : v) h[k] = inverse * h[k];
+    for (int k = 0; k < 36; ++k) {
+      rows_[k / 6][k % 6] = k % 7 == 0 ? Complex<Real>{m.diagonal[k / 6], twist} : m(k / 6, k % 6);
+    }
     PLAQOS_UNROLL
-    for (int j = k + 1; j < 6; ++j) rows[k][j] = inverse * rows[k][j];
-    PLAQOS_UNROLL
-    for (int i = k + 1; i < 6; ++i) {
+    for (int k = 0; k < 6; ++k) {
+      rows_[k][k] = reciprocal(std::max(norm2(rows_[k][k]), floor)) * conj(rows_[k][k]);
       PLAQOS_UNROLL
-      for (HalfSpinor<Real>& h : v) h[i] = multiply_add(-rows[i][k], h[k], h[i]);
-      PLAQOS_UNROLL
-      for (int j = k + 1; j < 6; ++j)
-        rows[i][j] = multiply_add(-rows[i][k], rows[k][j], rows[i][j]);
+      for (int j = k + 1; j < 6; ++j) {
+        rows_[k][j] = rows_[k][k] * rows_[k][j];
+        PLAQOS_UNROLL
+        for (int i = k + 1; i < 6; ++i)
+          rows_[i][j] = multiply_add(-rows_[i][k], rows_[k][j], rows_[i][j]);
+      }
     }
   }
-  PLAQOS_UNROLL
-  for (int k = 5; k > 0; --k) {
+
+  /// (m + i twist)⁻¹ v
+  PLAQOS_INLINE HalfSpinor<Real> solve(HalfSpinor<Real> v) const {
     PLAQOS_UNROLL
-    for (int i = 0; i < k; ++i) {
+    for (int i = 0; i < 6; ++i) {
       PLAQOS_UNROLL
-      for (HalfSpinor<Real>& h : v) h[i] = multiply_add(-rows[i][k], h[k], h[i]);
+      for (int k = 0; k < i; ++k) v[i] = multiply_add(-rows_[i][k], v[k], v[i]);
+      v[i] = rows_[i][i] * v[i];
     }
+    PLAQOS_UNROLL
+    for (int i = 4; i >= 0; --i) {
+      PLAQOS_UNROLL
+      for (int k = 5; k > i; --k) v[i] = multiply_add(-rows_[i][k], v[k], v[i]);
+    }
+    return v;
   }
-}
+
+ private:
+  std::array<std::array<Complex<Real>, 6>, 6> rows_;  ///< with the inverse of L's diagonal
+};
 
 }  // namespace plaqos::detail

@@ -90,6 +90,26 @@ PLAQOS_INLINE void for_each_item(const Team& team, int items, const Work& work) 
   for (int item = team.team_rank(); item < items; item += team.team_size()) work(item);
 }
 
+/// The same where a GPU's team has a thread for each item, which spares the loop's registers.
+template <class Work>
+PLAQOS_INLINE void one_item_each(const Team& team, int items, const Work& work) {
+  if constexpr (teams_are_single) {
+    for_each_item(team, items, work);
+  } else if (team.team_rank() < items) {
+    work(team.team_rank());
+  }
+}
+
+/// Calls `work(memory)` with a T that the team shares. Unlike scratch, it has a constant address.
+template <class T, class Work>
+PLAQOS_INLINE void with_team_memory(const Work& work) {
+#if defined(__CUDA_ARCH__)
+  __shared__
+#endif
+      T memory;
+  work(memory);
+}
+
 template <class Kernel>
 struct WithScratch {
   Kernel kernel;

@@ -28,6 +28,8 @@ struct SiteTerm {
            const WilsonOptions& options);
 
   bool is_twisted() const { return mu != 0 || epsilon != 0; }
+  /// Whether A⁻¹ can come from `TriangularFactors` of the clover blocks.
+  bool eliminates() const { return clover && !inverse && is_positive && flavours == 1; }
   double trace_log(int parity) const;
   void reserve(Precision precision) const;
 

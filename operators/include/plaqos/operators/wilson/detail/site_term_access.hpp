@@ -31,6 +31,9 @@ struct SliceSites {
   unsigned count;
 };
 
+/// Whether a kernel has the registers to hold both blocks of the clover term beside one column.
+enum class Registers { spare, scarce };
+
 /// What a kernel uses to apply the SiteTerm of one parity, or its inverse.
 template <Precision P>
 struct SiteTermAccess {
@@ -61,7 +64,7 @@ struct SiteTermAccess {
         shift(static_cast<Real>((term.mu - term.epsilon) * (term.mu + term.epsilon))),
         least_pivot(std::numeric_limits<Real>::epsilon() * diagonal * diagonal),
         is_twisted(term.is_twisted()),
-        can_eliminate(term.is_positive && term.flavours == 1),
+        can_eliminate(term.eliminates()),
         has_whole_inverse(stores_whole_inverse(term)),
         adjoint(dagger),
         first_slice(term.lattice.state().geometry, 1),
@@ -101,14 +104,19 @@ struct SiteTermAccess {
     return {shifted_square(c, shift), least_pivot};
   }
 
+  /// Of one block of A, if `can_eliminate`.
+  PLAQOS_INLINE TriangularFactors<Real> triangular_factors(int site, int chirality) const {
+    return {block(site, chirality), chirality == 0 ? mu : -mu, least_pivot};
+  }
+
   /// sums += b A y, for N columns of y from `first`. Of a doublet, N and `first` are even.
-  template <std::size_t N>
+  template <Registers Use = Registers::spare, std::size_t N>
   PLAQOS_SHARED_CODE void add_product(int site, Real b, const Spinors<P>& y, int first,
                                       Columns<Real, N>& sums) const {
     if (clover.data == nullptr) {
       add_half_product(diagonal, site, 0, b, y, first, sums);
       add_half_product(diagonal, site, 1, b, y, first, sums);
-    } else if constexpr (N == 1) {
+    } else if constexpr (N == 1 && Use == Registers::spare) {
       add_half_product(block(site, 0), site, 0, b, y, first, sums);
       add_half_product(block(site, 1), site, 1, b, y, first, sums);
     } else {
@@ -124,20 +132,16 @@ struct SiteTermAccess {
   PLAQOS_SHARED_CODE void divide(int site, Columns<Real, N>& v) const {
     // The tests stand outside the loops, so that both blocks are asked for at once.
     if (clover.data == nullptr) {
-      divide_without_clover(0, v);
-      divide_without_clover(1, v);
+      divide_without_clover(v);
     } else if (inverse.data != nullptr) {
       divide_by_stored(site, v);
     } else if (P != Precision::float64 && can_eliminate) {
       // This has two thirds of the arithmetic, but needs more registers than doubles can spare.
       PLAQOS_UNROLL
       for (int chirality = 0; chirality < 2; ++chirality) {
-        std::array<HalfSpinor<Real>, N> halves;
+        const TriangularFactors<Real> factors = triangular_factors(site, chirality);
         PLAQOS_UNROLL
-        for (std::size_t s = 0; s < N; ++s) halves[s] = v[s][chirality];
-        eliminate(block(site, chirality), chirality == 0 ? mu : -mu, least_pivot, halves);
-        PLAQOS_UNROLL
-        for (std::size_t s = 0; s < N; ++s) v[s][chirality] = halves[s];
+        for (std::size_t s = 0; s < N; ++s) v[s][chirality] = factors.solve(v[s][chirality]);
       }
     } else {
       PLAQOS_UNROLL
@@ -149,6 +153,16 @@ struct SiteTermAccess {
         for (std::size_t s = 0; s < N; ++s) v[s][chirality] = factors.solve(v[s][chirality]);
       }
     }
+  }
+
+  template <std::size_t N>
+  PLAQOS_INLINE void divide_without_clover(Columns<Real, N>& v) const {
+    multiply_by_conjugate(diagonal, 0, v);
+    multiply_by_conjugate(diagonal, 1, v);
+    const Real square = diagonal * diagonal + shift;
+    const Real factor = reciprocal(std::abs(square) < least_pivot ? least_pivot : square);
+    PLAQOS_UNROLL
+    for (std::size_t s = 0; s < N; ++s) v[s] = factor * v[s];
   }
 
  private:
@@ -184,15 +198,6 @@ struct SiteTermAccess {
     const auto product = twisted<N>(c, -1, chirality, [&](int s) { return v[s][chirality]; });
     PLAQOS_UNROLL_ON_CPU_TOO
     for (std::size_t s = 0; s < N; ++s) v[s][chirality] = product[s];
-  }
-
-  template <std::size_t N>
-  PLAQOS_INLINE void divide_without_clover(int chirality, Columns<Real, N>& v) const {
-    multiply_by_conjugate(diagonal, chirality, v);
-    const Real square = diagonal * diagonal + shift;
-    const Real factor = reciprocal(std::abs(square) < least_pivot ? least_pivot : square);
-    PLAQOS_UNROLL
-    for (std::size_t s = 0; s < N; ++s) v[s][chirality] = factor * v[s][chirality];
   }
 
   template <class Factor, std::size_t N>

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <plaqos/fields/detail/site_values.hpp>
+
+#include "hop.hpp"
+
+namespace plaqos::detail {
+
+/// A WilsonHopCall on up to a batch of single flavours, with links of 8 reals and no ghosts. A team
+/// takes one run of sites. It decodes their links and factorises their clover blocks once, and then
+/// gives each source a warp.
+template <Precision P, Summing Sum>
+struct BatchWilsonHop {
+  static_assert(P != Precision::float64);
+
+  /// As measured: 16 bits gain by starting with the slice that is not yet in the cache.
+  static constexpr int first_hop = P == Precision::fixed16 ? 6 : 0;
+  static constexpr int threads = batch_sources * site_padding;
+
+  struct alignas(16) Step {
+    int site;       ///< negative past the end
+    int neighbour;  ///< its record in `in`
+    ColourMatrix<float> link;
+  };
+
+  /// N values at each site of the run.
+  template <class T, int N>
+  struct alignas(16) RunValues {
+    std::array<std::byte, N * site_padding * sizeof(T)> bytes;
+
+    PLAQOS_INLINE TiledValue<T> at(int k, int lane) {
+      return {bytes.data(), k * site_padding + lane};
+    }
+  };
+
+  struct Shared {
+    RunValues<Step, 8> steps;
+    RunValues<TriangularFactors<float>, 2> factors;
+  };
+
+  WilsonHop<P, 8, 1, Neighbours::local, Sum> hop;  ///< with the order of a single column
+
+  PLAQOS_INLINE void operator()(const Team& team) const {
+    const int first_place = team.league_rank() * site_padding;
+    with_team_memory<Shared>([&](Shared& shared) {
+      one_item_each(team, (2 + 8) * site_padding, [&](unsigned item) {
+        const int part = item / site_padding, lane = item % site_padding;
+        const int site = hop.order.task(first_place + lane).site;
+        if (part >= 2) return shared.steps.at(part - 2, lane).store(step_from(site, part - 2));
+        if (site < 0 || !hop.divides() || hop.term.clover.data == nullptr) return;
+        shared.factors.at(part, lane).store(hop.term.triangular_factors(site, part));
+      });
+      team.team_barrier();
+      one_item_each(team, hop.columns * site_padding, [&](unsigned item) {
+        apply(shared, item / site_padding, first_place, item % site_padding);
+      });
+    });
+  }
+
+  PLAQOS_INLINE Step step_from(int site, unsigned wanted) const {
+    const int from = std::max(site, 0);
+    // With the remainder, the compiler sees that a link starts a word.
+    const auto reals = hop.links.stored(from, wanted % 8);
+    const Neighbourhood around{hop.geometry, hop.geometry.coordinates(hop.parity, from)};
+    Complex<float> determinant{};
+    int neighbour = 0;
+    PLAQOS_UNROLL
+    for (unsigned k = 0; k < 8; ++k) {
+      if (k != wanted) continue;
+      determinant = hop.links.determinant(around, k);
+      neighbour = around.local_site<1>(k);
+    }
+    return {site, hop.in.place(0, neighbour).record, expand_link<8>(reals, determinant)};
+  }
+
+  PLAQOS_INLINE void apply(Shared& shared, int column, int first_place, int lane) const {
+    Columns<float, 1> sum{};
+    int site = 0;
+    PLAQOS_UNROLL
+    for (int turn = 0; turn < 8; ++turn) {
+      const int k = (first_hop + turn) % 8;
+      const Step step = shared.steps.at(k, lane).load();
+      site = step.site;
+      const float sign = projector_sign(k, hop.forward_sign);
+      const SpinorPlace<P> place{hop.in.place(column, 0).halves, step.neighbour};
+      const HalfSpinor<float> h = place.load_projected(direction_of(k), sign);
+      add_projected(sum[0], hop.a, (is_forward(k) ? step.link : adjoint(step.link)) * h,
+                    direction_of(k), sign);
+    }
+    if (site < 0) return;
+    const auto divide = [&](Columns<float, 1>& v) {
+      if (hop.term.clover.data == nullptr) return hop.term.divide_without_clover(v);
+      PLAQOS_UNROLL
+      for (int chirality = 0; chirality < 2; ++chirality) {
+        v[0][chirality] = shared.factors.at(chirality, lane).load().solve(v[0][chirality]);
+      }
+    };
+    hop.template finish<Registers::scarce>({site, column, first_place + lane}, sum, divide);
+  }
+};
+
+}  // namespace plaqos::detail
