@@ -34,10 +34,11 @@ PLAQOS_INLINE Matrix rounded_to_float(Matrix m) {
   return m;
 }
 
-/// Of the planes in the first `directions`, and of all links, as if those had been stored as Real.
+/// Of the planes in the first `directions`, of which one has none, and of all links. They count as
+/// if they had been stored as Real.
 template <class Real>
 struct PlaquetteAndTrace {
-  SiteValues values;
+  SiteValues values;  ///< for the site's own links, which need no test for ghosts
   LinkHalo halo;
   int directions;
 
@@ -72,7 +73,8 @@ GaugeMeans means_of(const MatrixField& links, Precision precision, int direction
   const auto [plaquettes, traces] = with_real(precision, [&]<class Real>() {
     const PlaquetteAndTrace<Real> terms{SiteValues(links),
                                         MatrixHalo(links, directions > 1 ? 1 : 0), directions};
-    return sum_sites<Versions::one>(lattice, "plaqos::plaquette", terms);
+    return sum_sites<Versions::one>(
+        lattice, directions > 1 ? "plaqos::plaquette" : "plaqos::link_trace", terms);
   });
   const auto mean = [&](const Parts& sums) {
     return (sums[0] + (sums[1] + sums[2])) / static_cast<double>(lattice.volume());

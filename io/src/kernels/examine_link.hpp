@@ -26,7 +26,8 @@ PLAQOS_INLINE std::array<double, 2> examine(ColourMatrix<double>& u, Projection 
   const double as_stored = of_two_rows + norm2(u[2] - cross);
   const double if_negated = (is_zero_link(u) ? 0 : 1) * (of_two_rows + norm2(u[2] + cross));
   const double least = if_negated < as_stored ? if_negated : as_stored;
-  const double sign = as_stored > 1 ? -1 : 1;  // it is 2 for a zero link, and 4 for a negated one
+  // `as_stored` is 2 for a zero link, and 4 for a negated one.
+  const double sign = as_stored > 1 ? -1 : 1;
   if (projection == Projection::su3) {
     // Gram-Schmidt as in `reunitarised`, from the products that the error needs anyway.
     const double a_scale = inverse_root(a_excess), a_weight = a_scale * a_scale;

@@ -191,9 +191,9 @@ Su3Errors LinkCodec::decode(int first_record, int records, Projection projection
     const int count = records * encoding_.record_links();
     const DecodeLinks<Real> kernel{finder, links_, piece_.device().data<BitsOf<Real>>(), projection,
                                    count};
-    reduce_locally<Combine::max, 2>(lattice, "plaqos::decode_links",
-                                    (count - 1) / DecodeLinks<Real>::thread_links + 1, kernel,
-                                    worst);
+    constexpr int thread_links = DecodeLinks<Real>::thread_links, team_links = 256;
+    reduce_locally<Combine::max, 2>(lattice, "plaqos::decode_links", (count - 1) / thread_links + 1,
+                                    kernel, worst, team_links / thread_links);
   });
   return {std::sqrt(worst[0]), std::sqrt(worst[1])};
 }

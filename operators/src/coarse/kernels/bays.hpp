@@ -38,6 +38,7 @@ struct BayOrder {
   int blocks;  ///< of a group; a power of two
   int groups;
 
+  /// Only a tiled field has runs to join.
   BayOrder(const TransferAccess& p, const LevelNumbers& fine)
       : blocks(fine.step > 1 ? std::gcd(team_bays, p.aggregates / 2) : 1),
         groups(p.aggregates / blocks) {}
@@ -46,7 +47,8 @@ struct BayOrder {
   PLAQOS_INLINE int rows() const { return team_bays / blocks * bay_rows; }
   PLAQOS_INLINE int first_row(int bay) const { return bay / blocks * bay_rows; }
   PLAQOS_INLINE int aggregate(const TransferAccess& p, int group, int bay) const {
-    return p.aggregate_at(2 * (group / 2 * blocks + bay % blocks) + group % 2);
+    const int block = group / 2 * blocks + bay % blocks, chirality = group % 2;
+    return p.aggregate_at(2 * block + chirality);
   }
 };
 

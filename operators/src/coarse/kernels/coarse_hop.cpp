@@ -155,7 +155,7 @@ struct MatricesTimesBlock {
     });
     team.team_barrier();
     constexpr int half = Columns / 2;
-    for_each_item(team, 2 * numbers, [&](int item) {
+    for_each_item(team, (sites.in.sources > half ? 2 : 1) * numbers, [&](int item) {
       sites.template finish<half>(slot, item < numbers ? 0 : half, item % numbers, partial);
     });
   }
@@ -210,7 +210,7 @@ void launch_bands(const LevelShape& shape, const Queue& queue, int teams,
          2 * sites.slices * sites.length() * sizeof(Single) < most_scratch_on_chip) {
     sites.slices *= 2;
   }
-  // Smaller teams leave a thread the registers for more tiles.
+  // A lower limit on the team leaves each thread the registers for three tiles.
   launch_sites<Tiles == 1 ? most_threads : 384>(
       queue, teams, 32 * sites.slices * bands,
       MatricesTimesBlock<Stored, Columns, Tiles>{sites, bands});

@@ -47,7 +47,7 @@ struct ProlongBlock {
   PLAQOS_INLINE void operator()(const Team& team, void* scratch) const {
     Scratch& bays = on_chip<Scratch>(scratch);
     unsigned group = team.league_rank();
-    const int first = teams_of_group.divide(group) * order.rows();
+    const int member = teams_of_group.divide(group), first = member * order.rows();
     for_each_warp_task(team, team_bays, [&](int bay, int lane) {
       const auto product =
           multiply(order.aggregate(p, group, bay), first + order.first_row(bay), lane);

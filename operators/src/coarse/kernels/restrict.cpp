@@ -111,9 +111,10 @@ struct RestrictBlock {
   }
 
   /// Rows are ordered [part][fine number][listed place].
-  PLAQOS_INLINE Restriction::Start find(int aggregate, unsigned row) const {
-    const int place = places[place_count.divide(row)];
-    const int k = static_cast<int>(row) / call.p.fine_numbers, number = row % call.p.fine_numbers;
+  PLAQOS_INLINE Restriction::Start find(int aggregate, int row) const {
+    unsigned rest = row;
+    const int place = places[place_count.divide(rest)];
+    const int k = rest / call.p.fine_numbers, number = rest % call.p.fine_numbers;
     if (k >= call.parts) return {0, -1};
     const auto [first, offset] = call.start(aggregate, k, place);
     return {first + number * call.p.places, offset < 0 ? -1 : offset + number * call.fine.step};

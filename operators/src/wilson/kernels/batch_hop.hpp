@@ -16,6 +16,7 @@ struct BatchWilsonHop {
   /// As measured: 16 bits gain by starting with the slice that is not yet in the cache.
   static constexpr int first_hop = P == Precision::fixed16 ? 6 : 0;
   static constexpr int threads = batch_sources * site_padding;
+  static constexpr int chiralities = 2, hops = 8;
 
   struct alignas(16) Step {
     int site;       ///< negative past the end
@@ -34,21 +35,23 @@ struct BatchWilsonHop {
   };
 
   struct Shared {
-    RunValues<Step, 8> steps;
-    RunValues<TriangularFactors<float>, 2> factors;
+    RunValues<Step, hops> steps;
+    RunValues<TriangularFactors<float>, chiralities> factors;
   };
 
-  WilsonHop<P, 8, 1, Neighbours::local, Sum> hop;  ///< with the order of a single column
+  WilsonHop<P, 8, 1, Neighbours::local, Sum> hop;
 
   PLAQOS_INLINE void operator()(const Team& team) const {
     const int first_place = team.league_rank() * site_padding;
     with_team_memory<Shared>([&](Shared& shared) {
-      one_item_each(team, (2 + 8) * site_padding, [&](unsigned item) {
+      one_item_each(team, (chiralities + hops) * site_padding, [&](unsigned item) {
         const int part = item / site_padding, lane = item % site_padding;
         const int site = hop.order.task(first_place + lane).site;
-        if (part >= 2) return shared.steps.at(part - 2, lane).store(step_from(site, part - 2));
-        if (site < 0 || !hop.divides() || hop.term.clover.data == nullptr) return;
-        shared.factors.at(part, lane).store(hop.term.triangular_factors(site, part));
+        if (const int k = part - chiralities; k >= 0) {
+          shared.steps.at(k, lane).store(step_from(site, k));
+        } else if (site >= 0 && hop.divides() && hop.term.clover.data != nullptr) {
+          shared.factors.at(part, lane).store(hop.term.triangular_factors(site, part));
+        }
       });
       team.team_barrier();
       one_item_each(team, hop.columns * site_padding, [&](unsigned item) {
@@ -60,12 +63,13 @@ struct BatchWilsonHop {
   PLAQOS_INLINE Step step_from(int site, unsigned wanted) const {
     const int from = std::max(site, 0);
     // With the remainder, the compiler sees that a link starts a word.
-    const auto reals = hop.links.stored(from, wanted % 8);
+    const auto reals = hop.links.stored(from, wanted % hops);
     const Neighbourhood around{hop.geometry, hop.geometry.coordinates(hop.parity, from)};
     Complex<float> determinant{};
     int neighbour = 0;
+    // The loop makes the direction a constant, which keeps the coordinates in registers.
     PLAQOS_UNROLL
-    for (unsigned k = 0; k < 8; ++k) {
+    for (unsigned k = 0; k < hops; ++k) {
       if (k != wanted) continue;
       determinant = hop.links.determinant(around, k);
       neighbour = around.local_site<1>(k);
@@ -77,8 +81,8 @@ struct BatchWilsonHop {
     Columns<float, 1> sum{};
     int site = 0;
     PLAQOS_UNROLL
-    for (int turn = 0; turn < 8; ++turn) {
-      const int k = (first_hop + turn) % 8;
+    for (int turn = 0; turn < hops; ++turn) {
+      const int k = (first_hop + turn) % hops;
       const Step step = shared.steps.at(k, lane).load();
       site = step.site;
       const float sign = projector_sign(k, hop.forward_sign);
@@ -91,7 +95,7 @@ struct BatchWilsonHop {
     const auto divide = [&](Columns<float, 1>& v) {
       if (hop.term.clover.data == nullptr) return hop.term.divide_without_clover(v);
       PLAQOS_UNROLL
-      for (int chirality = 0; chirality < 2; ++chirality) {
+      for (int chirality = 0; chirality < chiralities; ++chirality) {
         v[0][chirality] = shared.factors.at(chirality, lane).load().solve(v[0][chirality]);
       }
     };

@@ -31,8 +31,8 @@ void launch_wilson_hop(const WilsonDirac& dirac, const WilsonHopCall& call, cons
 /// Whether a BatchWilsonHop can do this piece, and has sources for most of its warps.
 inline bool suits_batch_hop(const WilsonDirac& dirac, const Piece& piece) {
   const SiteTerm& term = dirac.site_term();
-  return piece.sources > 8 && piece.runs == nullptr && piece.ghosts == nullptr &&
-         reals_of(dirac.links().format()) == 8 && term.flavours == 1 &&
+  return piece.sources > 8 && piece.sources <= batch_sources && piece.runs == nullptr &&
+         piece.ghosts == nullptr && reals_of(dirac.links().format()) == 8 && term.flavours == 1 &&
          (!term.clover || term.eliminates());
 }
 
@@ -42,7 +42,7 @@ void launch_batch_hop(const WilsonDirac& dirac, const WilsonHopCall& call, const
   with_summing<P, 8>(call, [&]<Summing Sum>() {
     using Kernel = BatchWilsonHop<P, Sum>;
     Kernel kernel{wilson_kernel<P, 8, 1, Neighbours::local, Sum>(dirac, call, piece)};
-    kernel.hop.order = {kernel.hop.geometry, piece, 1};
+    kernel.hop.order = {kernel.hop.geometry, piece, 1};  // it walks the sites once for all sources
     launch_whole_teams<Kernel::threads, 2>(queue, "plaqos::wilson_hop",
                                            kernel.hop.order.threads() / site_padding, kernel);
   });

@@ -153,9 +153,9 @@ std::span<double> queue_reduction(const LatticeState& lattice, const char* label
 /// The same for the host.
 template <Combine How, int N, class Terms>
 void reduce_locally(const LatticeState& lattice, const char* label, int length, const Terms& terms,
-                    std::span<double> results) {
-  const std::span<const double> totals =
-      queue_reduction<How, N>(lattice, label, static_cast<int>(results.size()) / N, length, terms);
+                    std::span<double> results, int granule = 256) {
+  const std::span<const double> totals = queue_reduction<How, N>(
+      lattice, label, static_cast<int>(results.size()) / N, length, terms, granule);
   lattice.queue.wait("plaqos: read sums");
   std::ranges::copy(totals, results.begin());
 }
