@@ -18,9 +18,9 @@ constexpr double least_gain = 1.15;
 
 // Multigrid's costs, in iterations of CG or BiCGStab on one of twelve sources, on an H100.
 constexpr double multigrid_set_up = 3100;
-constexpr double wilson_iteration(int batch) { return 0.98 + 0.25 / batch; }
+constexpr double wilson_iteration(int batch) { return 0.96 + 0.46 / batch; }
 constexpr double multigrid_solve(int batch, double plain_iterations) {
-  return std::min(115.0, 55 + 0.1 * plain_iterations) * (1 + 1.5 / batch);
+  return std::min(115.0, 55 + 0.1 * plain_iterations) * (1 + 1.75 / batch);
 }
 /// On fewer sites a rank, its many small kernels and messages cost more than these counts say.
 constexpr int least_multigrid_sites = 4096;
