@@ -98,11 +98,11 @@ std::vector<int> Communicator::nodes() const {
   return from_each_rank(*this, own);
 }
 
+// MPICH's blocking sum changes its order after a communicator's first calls, and with it the bits.
 void Communicator::combine(Combine how, std::span<double> values) const {
   if (size_ == 1) return;
-  if (put_off_ != nullptr) meet({});
-  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
-                operation(how), handle());
+  MPI_Request request = start_combining(how, values);
+  finish(request);
 }
 
 MPI_Request Communicator::start_combining(Combine how, std::span<double> values) const {
