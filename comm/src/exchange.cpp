@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <climits>
 #include <plaqos/comm/detail/exchange.hpp>
+#include <plaqos/comm/detail/queued_sum.hpp>
 #include <plaqos/core/detail/backend.hpp>
 #include <plaqos/core/detail/require.hpp>
 
@@ -35,8 +36,11 @@ class HaloChannel {
 
   void run(std::span<const Stage> stages, const Buffer& incoming) {
     const bool has_side = stages.size() > 1;
-    if (has_side) order(lattice_.queue, side_);
-    for (std::size_t k = 0; k < stages.size(); ++k) pack(stages[k], k, incoming);
+    for (std::size_t k = 0; k < stages.size(); ++k) {
+      if (stages[k].pack && !stages[k].messages.empty()) stages[k].pack(queue_of(k), outgoing());
+      if (k == 0 && has_side) order(lattice_.queue, side_);
+      hand_over(stages[k], k, incoming);
+    }
     // Messages that were left open would land in the buffers of the next exchange.
     std::exception_ptr failure;
     start(stages[0], 0, incoming);
@@ -77,11 +81,11 @@ class HaloChannel {
     return std::ranges::any_of(stage.messages, [&](const Message& m) { return needs_mpi(m); });
   }
 
-  void pack(const Stage& stage, std::size_t number, const Buffer& incoming) {
+  /// Makes what is packed ready for MPI, or delivers it if it stays on this rank.
+  void hand_over(const Stage& stage, std::size_t number, const Buffer& incoming) {
     if (number == packed_.size()) packed_.emplace_back(lattice_.queue);
     if (stage.messages.empty()) return;
     const Queue& queue = queue_of(number);
-    stage.pack(queue, outgoing_.data());
     if (is_staged_) {
       copy(queue, stage, staged_outgoing_, Memory::pinned, outgoing_, Memory::device);
     } else {
@@ -106,6 +110,7 @@ class HaloChannel {
       MPI_Isend(sent + message.offset, bytes, MPI_BYTE, message.to, tag, comm,
                 &requests_.emplace_back());
     }
+    start_queued_sum(lattice_);
   }
 
   void finish(const Stage& stage, std::size_t number, const Buffer& incoming) {

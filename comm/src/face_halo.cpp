@@ -164,10 +164,12 @@ void GhostZone::add_stages(std::vector<Stage>& stages, const StencilWork& work, 
       if (std::cmp_less(ghost, first_ghost) || std::cmp_greater_equal(ghost, end_ghost)) continue;
       stage.messages.push_back({start + ghost * site_bytes, count * site_bytes, to, from});
     }
-    stage.pack = [=, &work](const Queue& queue, std::byte* outgoing) {
-      work.pack(queue,
-                {first, piece.sources, outgoing + start, first_ghost, end_ghost - first_ghost});
-    };
+    // One launch packs all the faces sooner than two side by side.
+    if (first_ghost == 0) {
+      stage.pack = [=, &work](const Queue& queue, std::byte* outgoing) {
+        work.pack(queue, {first, piece.sources, outgoing + start});
+      };
+    }
     stage.then = [&work, piece](const Queue& queue) { work.compute(queue, piece); };
   }
 }

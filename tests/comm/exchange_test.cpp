@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <plaqos/comm/detail/exchange.hpp>
+#include <plaqos/comm/detail/queued_sum.hpp>
 
 #include "support/support.hpp"
 
@@ -40,6 +41,31 @@ TEST(Exchange, EachStageSeesItsMessagesAndAnExceptionLeavesNoneOpen) {
   EXPECT_ERROR(exchange(state, failing, incoming), "out of memory");
   exchange(state, stages_from('A'), incoming);
   EXPECT_EQ(seen, "AABABC");
+}
+
+TEST(Exchange, ASumTravelsWithTheMessagesOfItsMeanwhile) {
+  const Lattice lattice = make_lattice();
+  const LatticeState& state = lattice.state();
+  const int own = rank(), behind = (own + ranks() - 1) % ranks();
+  const auto pass_on = [&] {
+    const auto pack = [&](const Queue& queue, std::byte* outgoing) {
+      copy_bytes(queue, outgoing, Memory::device, &own, Memory::host, sizeof(own));
+    };
+    const Buffer incoming =
+        exchange(state, std::array{Message{0, sizeof(own), (own + 1) % ranks(), behind}}, pack);
+    int received = -1;
+    copy_bytes(state.queue, &received, Memory::host, incoming.data(), Memory::device, sizeof(own));
+    state.queue.wait();
+    EXPECT_EQ(received, behind);
+  };
+  std::array<double, 2> values{1, 1.0 * own};
+  combine_queued(state, Combine::sum, values, [&] {
+    pass_on();
+    pass_on();
+  });
+  pass_on();
+  EXPECT_EQ(values[0], ranks());
+  EXPECT_EQ(2 * values[1], ranks() * (ranks() - 1));
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ struct EachGhostValue {
   PLAQOS_INLINE void operator()(int thread) const {
     const int ghost = thread % order.ghosts, k = thread / order.ghosts;
     const int site = order.sites[ghost];
-    if (site >= 0) copy(order.data, vector_record(ghost, k, count), site, k);
+    if (site >= 0) copy(order.data, site_record(ghost, k, count), site, k);
   }
 };
 

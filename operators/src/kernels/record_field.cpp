@@ -8,21 +8,14 @@ namespace {
 
 constexpr Precision exact = Precision::float64;
 
-/// One record, as the first of a field: there its length, unknown when this is compiled, is not
-/// used.
-template <Precision P>
-PLAQOS_INLINE SiteRecords<P, 1> record_at(std::byte* data, int record, int length) {
-  return {data + first_word(record, record_words(P, length)) * sizeof(Word), CacheUse::keep};
-}
-
 struct LargestTerms {
   std::byte* data;
   int length;
 
   PLAQOS_INLINE std::array<double, 1> operator()(int /*segment*/, int record) const {
-    const auto reals = record_at<exact>(data, record, length);
+    const SiteRecord<exact> reals(data, record, length);
     double largest = 0;
-    for (int k = 0; k < length; ++k) largest = std::max(largest, std::abs(reals.get(0, k)));
+    for (int k = 0; k < length; ++k) largest = std::max(largest, std::abs(reals[k]));
     return {largest};
   }
 };
@@ -34,9 +27,9 @@ struct RoundRecords {
   double factor;
 
   PLAQOS_INLINE void operator()(int record) const {
-    const auto to = record_at<P>(out, record, length);
-    const auto from = record_at<exact>(in, record, length);
-    for (int k = 0; k < length; ++k) to.set(0, k, static_cast<RealOf<P>>(factor * from.get(0, k)));
+    const SiteRecord<P> to(out, record, length);
+    const SiteRecord<exact> from(in, record, length);
+    for (int k = 0; k < length; ++k) to.set(k, static_cast<RealOf<P>>(factor * from[k]));
   }
 };
 
@@ -64,12 +57,13 @@ RecordField::RecordField(const RecordField& whole, const RankGroups& groups)
   copies_[static_cast<int>(exact)] =
       groups.whole().allocate(label_ + " of a group", 2 * bytes(exact));
   move_sites(groups, Towards::groups, groups.all_for_each(1),
-             {Sites::all, site_records, record_words(exact, length_), sizeof(Word)},
+             {Sites::all, site_records, stored_reals(exact, length_) / SiteRecord<exact>::per_word,
+              sizeof(Word)},
              {whole.data(exact, 0), whole.bytes(exact)}, {data(exact, 0), bytes(exact)});
 }
 
 std::size_t RecordField::bytes(Precision precision) const {
-  return sizeof(Word) * record_words(precision, length_) * records_;
+  return std::size_t{1} * records_ * stored_reals(precision, length_) * real_bytes(precision);
 }
 
 double RecordField::fixed_scale() const {

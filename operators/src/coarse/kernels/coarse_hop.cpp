@@ -270,9 +270,9 @@ void coarse_hop(const CoarseLinks& links, const CoarseHopCall& call) {
   const auto pack = [&](const Queue& queue, const Faces& faces) {
     if (call.place == InChain::later) return;
     const int numbers = call.in.sources * call.in.site_numbers;
-    launch(queue, "plaqos::pack_coarse_faces", faces.ghosts * numbers,
-           PackCoarseFaces{reinterpret_cast<Single*>(faces.outgoing) + faces.first_ghost * numbers,
-                           call.in, zone.sent_sites(parity_of(call.in.sites)) + faces.first_ghost});
+    launch(queue, "plaqos::pack_coarse_faces", zone.layout().sites() * numbers,
+           PackCoarseFaces{reinterpret_cast<Single*>(faces.outgoing), call.in,
+                           zone.sent_sites(parity_of(call.in.sites))});
   };
   zone.run(
       {call.in.sources, call.in.site_numbers * static_cast<int>(sizeof(Single)), pack, compute});

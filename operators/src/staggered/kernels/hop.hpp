@@ -96,7 +96,7 @@ struct StaggeredHop {
   }
 };
 
-/// Copies what the neighbouring ranks need, for `ghosts` sites from `first_ghost`. A thread takes
+/// Copies what the neighbouring ranks need. A thread takes
 /// several sites and loads them together, so that few threads, which displace the hop's, fill the
 /// memory bus.
 template <Precision P>
@@ -107,12 +107,10 @@ struct PackStaggeredFaces {
   GhostVectors<P, 1> outgoing;
   SiteVectors<P, 1> in;
   const int* sent_sites;
-  int first_ghost, ghosts;
 
-  PLAQOS_INLINE int threads() const { return ghosts / thread_sites; }
+  PLAQOS_INLINE int threads() const { return outgoing.layout.sites() / thread_sites; }
 
-  PLAQOS_INLINE void operator()(int thread) const {
-    const int first = first_ghost + thread;
+  PLAQOS_INLINE void operator()(int first) const {
     for (int source = 0; source < outgoing.sources; ++source) {
       std::array<Stored, thread_sites> vectors;
       PLAQOS_UNROLL
@@ -238,9 +236,7 @@ void staggered_hop(const StaggeredLinks& links, const StaggeredHopCall& call) {
     const PackStaggeredFaces<P> kernel{
         {faces.outgoing, faces.sources, zone.layout()},
         SiteVectors<P, 1>(call.in.slice(faces.first_source, faces.sources)),
-        zone.sent_sites(parity_of(call.in.sites)),
-        faces.first_ghost,
-        faces.ghosts};
+        zone.sent_sites(parity_of(call.in.sites))};
     launch<128>(queue, "plaqos::pack_staggered_faces", kernel.threads(), kernel);
   };
   const auto compute_piece = [&](const Queue& queue, const Piece& piece) {

@@ -14,10 +14,9 @@ struct PackBothParities {
   Ghosts outgoing;
   AnyVectors<double> vectors;
   std::array<const int*, 2> sent_sites;
-  int first_odd_record, first_ghost;
+  int first_odd_record;
 
-  PLAQOS_INLINE void operator()(int thread) const {
-    const int ghost_site = first_ghost + thread;
+  PLAQOS_INLINE void operator()(int ghost_site) const {
     PLAQOS_UNROLL
     for (int parity = 0; parity < 2; ++parity) {
       const int site = sent_sites[parity][ghost_site];
@@ -89,12 +88,11 @@ void sum_outer_products(std::span<const OuterProductSum> sums, Output output,
   for (int mu = 0; mu < 4; ++mu) phases[mu] = cast<double>(boundary[mu]);
 
   const auto pack = [&](const Queue& queue, const Faces& faces) {
-    launch(queue, "plaqos::pack_force_vectors", faces.ghosts,
+    launch(queue, "plaqos::pack_force_vectors", zone.layout().sites(),
            PackBothParities{{faces.outgoing, vectors.sources, zone.layout()},
                             vectors,
                             {zone.sent_sites(0), zone.sent_sites(1)},
-                            vectors.slots,
-                            faces.first_ghost});
+                            vectors.slots});
   };
   const auto compute = [&](const Queue& queue, const Piece& piece) {
     const Ghosts ghosts{piece.ghosts, vectors.sources, zone.layout()};

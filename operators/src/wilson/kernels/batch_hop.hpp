@@ -6,21 +6,22 @@
 
 namespace plaqos::detail {
 
-/// A WilsonHopCall on up to a batch of single flavours, with links of 8 reals and no ghosts. A team
-/// takes one run of sites. It decodes their links and factorises their clover blocks once, and then
-/// gives each source a warp.
-template <Precision P, Summing Sum>
+/// A WilsonHopCall on single flavours, with links of 8 reals. A team takes one run of sites. It
+/// decodes their links and factorises their clover blocks once, and then gives each source a warp.
+template <Precision P, Neighbours Where, Ending End>
 struct BatchWilsonHop {
   static_assert(P != Precision::float64);
 
   /// As measured: 16 bits gain by starting with the slice that is not yet in the cache.
   static constexpr int first_hop = P == Precision::fixed16 ? 6 : 0;
-  static constexpr int threads = batch_sources * site_padding;
+  static constexpr int most_sources =
+      Where == Neighbours::local ? batch_sources : sources_per_message;
+  static constexpr int threads = most_sources * site_padding;
   static constexpr int chiralities = 2, hops = 8;
 
   struct alignas(16) Step {
     int site;       ///< negative past the end
-    int neighbour;  ///< its record in `in`
+    int neighbour;  ///< its record in `in`, or the complement of that among the ghosts
     ColourMatrix<float> link;
   };
 
@@ -39,25 +40,34 @@ struct BatchWilsonHop {
     RunValues<TriangularFactors<float>, chiralities> factors;
   };
 
-  WilsonHop<P, 8, 1, Neighbours::local, Sum> hop;
+  WilsonHop<P, 8, 1, Where, End> hop;
 
   PLAQOS_INLINE void operator()(const Team& team) const {
     const int first_place = team.league_rank() * site_padding;
     with_team_memory<Shared>([&](Shared& shared) {
-      one_item_each(team, (chiralities + hops) * site_padding, [&](unsigned item) {
-        const int part = item / site_padding, lane = item % site_padding;
-        const int site = hop.order.task(first_place + lane).site;
-        if (const int k = part - chiralities; k >= 0) {
-          shared.steps.at(k, lane).store(step_from(site, k));
-        } else if (site >= 0 && hop.divides() && hop.term.clover.data != nullptr) {
-          shared.factors.at(part, lane).store(hop.term.triangular_factors(site, part));
-        }
-      });
+      one_item_each(team, std::min(chiralities + hops, int{most_sources}) * site_padding,
+                    [&](unsigned item) {
+                      prepare(shared, item / site_padding, first_place, item % site_padding);
+                    });
       team.team_barrier();
       one_item_each(team, hop.columns * site_padding, [&](unsigned item) {
         apply(shared, item / site_padding, first_place, item % site_padding);
       });
     });
+  }
+
+  /// The first warps take a block each, and the others share the links.
+  PLAQOS_INLINE void prepare(Shared& shared, int warp, int first_place, int lane) const {
+    constexpr int link_warps = std::min(hops, most_sources - chiralities);
+    static_assert(hops % link_warps == 0);
+    const int site = hop.order.task(first_place + lane).site;
+    if (const int first = warp - chiralities; first >= 0) {
+      PLAQOS_UNROLL
+      for (int k = 0; k < hops; k += link_warps)
+        shared.steps.at(first + k, lane).store(step_from(site, first + k));
+    } else if (site >= 0 && hop.divides() && hop.term.clover.data != nullptr) {
+      shared.factors.at(warp, lane).store(hop.term.triangular_factors(site, warp));
+    }
   }
 
   PLAQOS_INLINE Step step_from(int site, unsigned wanted) const {
@@ -72,9 +82,11 @@ struct BatchWilsonHop {
     for (unsigned k = 0; k < hops; ++k) {
       if (k != wanted) continue;
       determinant = hop.links.determinant(around, k);
-      neighbour = around.local_site<1>(k);
+      neighbour = hop.in.place(0, around.local_site<1>(k)).record;
+      if (Where != Neighbours::local && around.ghost_layer(k, 1) >= 0)
+        neighbour = ~hop.ghosts.first_record(around, k, 0);
     }
-    return {site, hop.in.place(0, neighbour).record, expand_link<8>(reals, determinant)};
+    return {site, neighbour, expand_link<8>(reals, determinant)};
   }
 
   PLAQOS_INLINE void apply(Shared& shared, int column, int first_place, int lane) const {
@@ -86,8 +98,9 @@ struct BatchWilsonHop {
       const Step step = shared.steps.at(k, lane).load();
       site = step.site;
       const float sign = projector_sign(k, hop.forward_sign);
-      const SpinorPlace<P> place{hop.in.place(column, 0).halves, step.neighbour};
-      const HalfSpinor<float> h = place.load_projected(direction_of(k), sign);
+      const SpinorPlace<P> local{hop.in.place(column, 0).halves, step.neighbour};
+      const bool is_ghost = Where != Neighbours::local && step.neighbour < 0;
+      const HalfSpinor<float> h = hop.projected(local, is_ghost, ~step.neighbour, k, column);
       add_projected(sum[0], hop.a, (is_forward(k) ? step.link : adjoint(step.link)) * h,
                     direction_of(k), sign);
     }

@@ -28,16 +28,21 @@ constexpr int hops_to_load_ahead(Precision precision, int link_reals, int batch)
   return precision == Precision::float64 ? 0 : 8;
 }
 
-/// Whether a kernel leaves CG's sums, whose code would slow the others by 7%.
-enum class Summing { no, yes };
+/// What a kernel can do after the hops. In 16 bits even code that it skips slows it, so there one
+/// for CG's sums stands beside the plain one, and one that inverts the site term only by
+/// elimination.
+enum class Ending { plain, summing, eliminating };
 
 /// A WilsonHopCall on links of N reals. A thread applies each link and each clover block to `Batch`
 /// columns.
-template <Precision P, int N, int Batch, Neighbours Where, Summing Sum = Summing::no>
+template <Precision P, int N, int Batch, Neighbours Where, Ending End = Ending::plain>
 struct WilsonHop {
   using Real = RealOf<P>;
   using Sums = Columns<Real, Batch>;
   static constexpr int links_ahead = hops_to_load_ahead(P, N, Batch);
+  /// Whether the links travel while the neighbours are found, and the clover term during the last
+  /// hop. That gains only where a kernel waits as long for arithmetic as for memory.
+  static constexpr bool prefetches = P == Precision::fixed16 && N == 8 && Batch == 1;
 
   Geometry geometry;
   SiteOrder order;
@@ -48,14 +53,21 @@ struct WilsonHop {
   SiteTermAccess<P> term;
   Fused fused;
   Real forward_sign;
-  Real a, b;  ///< a includes the scale of the links
+  Real a, b;         ///< a includes the scale of the links
+  CacheUse out_use;  ///< heeded for one column
   WarpSumAccess<P, 4> step_sums;
 
   PLAQOS_INLINE void operator()(int thread) const {
     const SiteOrder::Task task = order.task(thread);
     if (task.site < 0) return;
-    finish(task, hops(task.site, first_column(task.group)),
-           [&](Sums& v) { term.divide(task.site, v); });
+    if constexpr (prefetches) links.records.prefetch_tile(task.site);
+    finish(task, hops(task.site, first_column(task.group)), [&](Sums& v) {
+      if constexpr (End == Ending::eliminating) {
+        term.eliminate(task.site, v);
+      } else {
+        term.divide(task.site, v);
+      }
+    });
   }
 
   /// A last group that is short repeats a column of the one before it, but does not store it.
@@ -71,18 +83,23 @@ struct WilsonHop {
   template <Registers Use = Registers::spare, class Divide>
   PLAQOS_INLINE void finish(const SiteOrder::Task& task, Sums sums, const Divide& divide) const {
     const int site = task.site, first = first_column(task.group);
-    if (b != 0) {
-      if (fused == Fused::term_on_added) term.template add_product<Use>(site, b, y, first, sums);
+    // The eliminating kernel has nothing to jump over before its inverse.
+    const auto add_term = [&] { term.template add_product<Use>(site, b, y, first, sums); };
+    if (End != Ending::eliminating && b != 0) {
+      if (fused == Fused::term_on_added) add_term();
       if (fused == Fused::inverse_on_sum) y.add_to(sums, b, first, site);
     }
     if (divides()) divide(sums);
-    const bool y_is_last = fused == Fused::nothing || fused == Fused::inverse_on_hop;
-    if (y_is_last && b != 0) y.add_to(sums, b, first, site);
+    if (b != 0) {
+      if (End == Ending::eliminating && fused == Fused::term_on_added) add_term();
+      if (fused == Fused::nothing || fused == Fused::inverse_on_hop) y.add_to(sums, b, first, site);
+    }
+    const auto hint = Use == Registers::spare && Batch == 1 ? std::optional(out_use) : std::nullopt;
     PLAQOS_UNROLL
     for (int s = 0; s < Batch; ++s) {
-      if (first + s >= task.group * Batch) out.store(first + s, site, sums[s]);
+      if (first + s >= task.group * Batch) out.store(first + s, site, sums[s], hint);
     }
-    if constexpr (Sum == Summing::yes) {
+    if constexpr (End == Ending::summing) {
       const auto result = [&](int s, int spin) { return sums[s][spin / 2].spins[spin % 2]; };
       step_sums.template add<Batch>(first, site, task.place, result);
     }
@@ -97,6 +114,7 @@ struct WilsonHop {
     PLAQOS_UNROLL_ON_CPU_TOO
     for (int hop = 0; hop < 8; ++hop) {
       if (const int next = hop + links_ahead; next < 8) stored[next] = links.stored(site, next);
+      if (prefetches && hop == 7 && fused != Fused::nothing) term.prefetch(site);
       const auto link = link_from(stored[hop], around, hop);
       PLAQOS_UNROLL_ON_CPU_TOO
       for (int s = 0; s < Batch; ++s) {
@@ -112,19 +130,23 @@ struct WilsonHop {
 
   PLAQOS_INLINE HopHalf<Real> projected_neighbour(const Neighbourhood& around, int hop,
                                                   int column) const {
-    SpinorPlace<P> place = in.place(column, around.local_site<1>(hop));
-    Real sign = projector_sign(hop, forward_sign);
-    // A ghost is projected already. It is read as both halves of a spinor, of which the second
-    // counts for nothing.
-    if (const int layer = around.ghost_layer(hop, 1); may_read_ghost<Where>(hop, layer)) {
-      const bool is_ghost = layer >= 0;
-      const std::byte* const half = ghosts.data + 2 * column * ghosts.vector_stride;
-      const int ghost_record = ghosts.first_record(around, hop, 0);
-      place = {{is_ghost ? half : place.halves[0], is_ghost ? half : place.halves[1]},
-               is_ghost ? ghost_record : place.record};
-      sign = is_ghost ? 0 : sign;
-    }
-    return place.load_projected(direction_of(hop), sign);
+    const SpinorPlace<P> local = in.place(column, around.local_site<1>(hop));
+    const int layer = around.ghost_layer(hop, 1);
+    const bool may_be_ghost = may_read_ghost<Where>(hop, layer);
+    return projected(local, may_be_ghost && layer >= 0,
+                     may_be_ghost ? ghosts.first_record(around, hop, 0) : 0, hop, column);
+  }
+
+  /// A ghost is projected already. It is read as both halves of a spinor, of which the second
+  /// counts for nothing.
+  PLAQOS_INLINE HopHalf<Real> projected(const SpinorPlace<P>& local, bool is_ghost,
+                                        int ghost_record, int hop, int column) const {
+    const std::byte* const half = ghosts.data + 2 * column * ghosts.vector_stride;
+    const SpinorPlace<P> place{
+        {is_ghost ? half : local.halves[0], is_ghost ? half : local.halves[1]},
+        is_ghost ? ghost_record : local.record};
+    const Real sign = projector_sign(hop, forward_sign);
+    return place.load_projected(direction_of(hop), is_ghost ? 0 : sign);
   }
 
   /// Something that multiplies a half spinor.
@@ -139,17 +161,19 @@ struct WilsonHop {
   }
 };
 
-/// Projects what the neighbouring ranks need, from `first_ghost` on.
+/// Projects what the neighbouring ranks need.
 template <Precision P>
 struct PackWilsonFaces {
   GhostVectors<P, 2> outgoing;
   Spinors<P> in;
   const int* sent_sites;
-  int first_ghost;
   RealOf<P> forward_sign;
 
   PLAQOS_INLINE void operator()(int thread) const {
-    const int ghost_site = first_ghost + thread;
+    // From the last to the first, which leaves in the cache what the hop reads first. The two x
+    // faces take turns, since their sites adjoin in memory.
+    const int turn = outgoing.layout.sites() - 1 - thread, x_sites = outgoing.layout.layer_sites[0];
+    const int ghost_site = turn < 2 * x_sites ? turn / 2 + turn % 2 * x_sites : turn;
     const int site = sent_sites[ghost_site];
     if (site < 0) return;
     const int hop = outgoing.layout.face_of(ghost_site);
@@ -162,9 +186,13 @@ struct PackWilsonFaces {
   }
 };
 
-template <Precision P, int N, int Batch, Neighbours Where, Summing Sum = Summing::no>
-WilsonHop<P, N, Batch, Where, Sum> wilson_kernel(const WilsonDirac& dirac,
-                                                 const WilsonHopCall& call, const Piece& piece) {
+/// Whether the order of a kernel visits a site for each `Batch` columns, or once for all of them.
+enum class Visits { per_batch, one };
+
+template <Precision P, int N, int Batch, Neighbours Where, Ending End = Ending::plain>
+WilsonHop<P, N, Batch, Where, End> wilson_kernel(const WilsonDirac& dirac,
+                                                 const WilsonHopCall& call, const Piece& piece,
+                                                 Visits visits = Visits::per_batch) {
   using Real = RealOf<P>;
   const LatticeState& lattice = *call.in.lattice;
   const HopLinks& links = dirac.links();
@@ -174,7 +202,7 @@ WilsonHop<P, N, Batch, Where, Sum> wilson_kernel(const WilsonDirac& dirac,
   const CacheUse use = cache_use_for(
       lattice.queue, links.records().bytes(P) + (term.clover ? term.clover->bytes(P) : 0));
   return {lattice.geometry,
-          {lattice.geometry, piece, (columns + Batch - 1) / Batch},
+          {lattice.geometry, piece, visits == Visits::one ? 1 : (columns + Batch - 1) / Batch},
           parity,
           columns,
           sources_of(call.out, piece),
@@ -187,6 +215,8 @@ WilsonHop<P, N, Batch, Where, Sum> wilson_kernel(const WilsonDirac& dirac,
           static_cast<Real>(forward_sign_for(call.dagger)),
           static_cast<Real>(call.a * links.scale(P)),
           static_cast<Real>(call.b),
+          cache_use_for(lattice.queue,
+                        std::size_t{1} * call.out.sources * call.out.records() * vector_bytes(P)),
           {call.sums, piece}};
 }
 
@@ -196,11 +226,10 @@ void run_in_pieces(const WilsonHopCall& call, const ComputePiece& compute) {
   const GhostZone& zone = call.in.lattice->workspace<GhostZone>(1);
   const auto pack = [&](const Queue& queue, const Faces& faces) {
     const FieldSpan in = call.in.slice(faces.first_source, faces.sources);
-    launch(queue, "plaqos::pack_wilson_faces", faces.ghosts,
+    launch(queue, "plaqos::pack_wilson_faces", zone.layout().sites(),
            PackWilsonFaces<P>{{faces.outgoing, columns_of(in), zone.layout()},
                               in,
                               zone.sent_sites(parity_of(in.sites)),
-                              faces.first_ghost,
                               static_cast<RealOf<P>>(forward_sign_for(call.dagger))});
   };
   zone.run({call.in.sources, call.in.components() / 2 * vector_bytes(P), pack, compute,

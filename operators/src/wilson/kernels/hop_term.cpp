@@ -42,9 +42,8 @@ void WilsonDirac::hop_term(const FieldSpan& out, double a, const FieldSpan& in, 
   const WilsonHopCall call{Fused::nothing, Dagger::no, out, a, in};
   const auto compute = [&](const Queue& queue, const Piece& piece) {
     with_link_reals(links(), [&]<int N>() {
-      // One thread takes all the columns of a site.
-      auto whole = wilson_kernel<single, N, 1, Neighbours::any>(*this, call, piece);
-      whole.order = {whole.geometry, piece, 1};
+      const auto whole =
+          wilson_kernel<single, N, 1, Neighbours::any>(*this, call, piece, Visits::one);
       launch<128>(queue, "plaqos::wilson_hop_term", whole.order.threads(),
                   HopTerm<N>{whole, hop, width});
     });

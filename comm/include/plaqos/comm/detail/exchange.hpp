@@ -21,7 +21,7 @@ using Pack = std::function<void(const Queue& queue, std::byte* outgoing)>;
 /// Messages that are packed and awaited together, in order of offset. There may be none.
 struct Stage {
   std::vector<Message> messages;
-  Pack pack;
+  Pack pack;  ///< empty if an earlier stage has packed them
   /// Queues, on the queue given, kernels that need this stage and the earlier ones. They run while
   /// the next stage travels, and maybe beside those of another stage.
   std::function<void(const Queue& queue)> then{};

@@ -35,11 +35,10 @@ struct StencilSites {
   int granule;  ///< slots form *runs* of this many, and a layer of ghosts is padded to whole runs
 };
 
-/// What one kernel packs: some sources, for a range of the ghost sites.
+/// What one kernel packs: all the faces of some sources.
 struct Faces {
   int first_source, sources;
-  std::byte* outgoing;  ///< for ghost site 0 of these sources
-  int first_ghost, ghosts;
+  std::byte* outgoing;  ///< of these sources
 };
 
 /// What one kernel of a stencil computes, with all its terms: some sources, on some sites.

@@ -12,7 +12,7 @@
 #define PLAQOS_INDEPENDENT_TURNS _Pragma("GCC ivdep")
 #endif
 
-// Keeps the loads of a loop's later turns from taking registers.
+// Keeps the code short, and the loads of a loop's later turns from taking registers.
 #if defined(__CUDA_ARCH__)
 #define PLAQOS_KEEP_LOOP _Pragma("unroll 1")
 #else

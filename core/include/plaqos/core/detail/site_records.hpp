@@ -1,43 +1,52 @@
 #pragma once
 
-#include <plaqos/core/detail/memory_hints.hpp>
 #include <plaqos/core/detail/tiles.hpp>
 
 namespace plaqos::detail {
 
-/// `streaming` asks the cache to drop these data first, which leaves it to the fermion field. That
-/// pays when the data could not have stayed in it until the next kernel anyway.
-enum class CacheUse { keep, streaming };
-
-PLAQOS_INLINE Word load_read_only(const Word* address, [[maybe_unused]] CacheUse use) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  // The hint is an operand, so one compiled kernel serves both uses.
-  std::uint64_t keep, streaming;
-  asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(keep));
-  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(streaming));
-  Word word;
-  asm("ld.global.nc.L1::evict_first.L2::cache_hint.v4.u32 {%0, %1, %2, %3}, [%4], %5;"
-      : "=r"(word.bits[0]), "=r"(word.bits[1]), "=r"(word.bits[2]), "=r"(word.bits[3])
-      : "l"(address), "l"(use == CacheUse::streaming ? streaming : keep));
-  return word;
-#else
-  return *address;
-#endif
+/// The room for a record. In double precision it is whole words, which is how it moves between
+/// ranks.
+constexpr int stored_reals(Precision precision, int length) {
+  return precision == Precision::float64 ? length + length % 2 : length;
 }
 
-constexpr int record_words(Precision precision, int length) {
-  return (length * real_bytes(precision) + 15) / 16;
-}
+/// Reals that lie without gaps: what an operator computes once and then only reads. They
+/// fill 16-byte words, and any that are left over are each a word of their own. 16-bit reals are
+/// whole numbers up to ±fixed_max; the owner scales them.
+template <Precision P>
+struct SiteRecord {
+  using Real = RealOf<P>;
+  using Stored = std::conditional_t<P == Precision::fixed16, std::uint16_t, Real>;
+  static constexpr int per_word = sizeof(Word) / sizeof(Stored);
 
-/// `Length` reals for each site, packed without gaps into 16-byte words: what an operator computes
-/// once and then only reads. 16-bit reals are whole numbers up to ±fixed_max; the owner scales
-/// them.
+  Stored* tile;
+  unsigned lane;
+  int in_whole_words;
+
+  PLAQOS_INLINE SiteRecord(std::byte* data, unsigned number, int length)
+      : tile(reinterpret_cast<Stored*>(data) +
+             std::size_t{number - number % tile_width} * stored_reals(P, length)),
+        lane(number % tile_width),
+        in_whole_words(stored_reals(P, length) / per_word * per_word) {}
+
+  PLAQOS_INLINE Stored& operator[](int k) const {
+    if (tile_width == 1 || k >= in_whole_words) return (tile + lane)[k * tile_width];
+    return (tile + std::size_t{lane} * per_word)[(k - k % per_word) * tile_width + k % per_word];
+  }
+
+  PLAQOS_INLINE void set(int k, Real value) const {
+    if constexpr (P == Precision::fixed16) {
+      (*this)[k] = static_cast<Stored>(to_fixed(value));
+    } else {
+      (*this)[k] = value;
+    }
+  }
+};
+
+/// A `SiteRecord` of `Length` reals for each site.
 template <Precision P, int Length>
 struct SiteRecords {
   using Real = RealOf<P>;
-  using Stored = std::conditional_t<P == Precision::fixed16, std::uint16_t, Real>;
-  static constexpr int per_word = 16 / sizeof(Stored);
-  static constexpr int words = record_words(P, Length);
 
   std::byte* data;
   CacheUse cache_use;
@@ -46,15 +55,25 @@ struct SiteRecords {
   /// 16-bit ones take the scale.
   template <int N>
   PLAQOS_INLINE std::array<Real, N> load(int site, int first, float scale) const {
+    const SiteRecord<P> record(data, site, Length);
     std::array<Real, N> reals;
 #if defined(__CUDA_ARCH__)
-    const Word* record = reinterpret_cast<const Word*>(data) + first_word(site, words);
     Word word{};
     PLAQOS_UNROLL
     for (int i = 0; i < N; ++i) {
-      const int place = (first + i) % per_word;
-      if (i == 0 || place == 0) {
-        word = load_read_only(record + (first + i) / per_word * tile_width, cache_use);
+      const int k = first + i, place = k < record.in_whole_words ? k % record.per_word : 0;
+      if (k >= record.in_whole_words) {
+        word.bits[0] = load_read_only_bits(&record[k], cache_use);
+      } else if (i == 0 || place == 0) {
+        // Two ways to one address. The first takes fewer instructions, which long links need. With
+        // the second nvcc starts a Wilson hop's loads earlier, which gains it about 2%.
+        constexpr bool is_long_link = N > 8 && Length == 8 * N;
+        const Word* const address = is_long_link
+                                        ? reinterpret_cast<const Word*>(data) +
+                                              first_word(site, Length / record.per_word) +
+                                              k / record.per_word * tile_width
+                                        : reinterpret_cast<const Word*>(&record[k - place]);
+        word = load_read_only(address, cache_use);
       }
       if constexpr (P == Precision::float64) {
         reals[i] = __hiloint2double(word.bits[2 * place + 1], word.bits[2 * place]);
@@ -65,40 +84,26 @@ struct SiteRecords {
       }
     }
 #else
-    if constexpr (tile_width == 1) {
-      const Stored* stored = &at(site, 0) + first;
-      fetch_ahead_on_cpu<N * sizeof(Stored)>(stored);
-      PLAQOS_UNROLL_ON_CPU_TOO
-      for (int i = 0; i < N; ++i) reals[i] = to_real(stored[i], scale);
-    } else {
-      for (int i = 0; i < N; ++i) reals[i] = to_real(at(site, first + i), scale);
+    if constexpr (tile_width == 1) fetch_ahead_on_cpu<N * real_bytes(P)>(&record[first]);
+    PLAQOS_UNROLL_ON_CPU_TOO
+    for (int i = 0; i < N; ++i) {
+      if constexpr (P == Precision::fixed16) {
+        reals[i] = from_fixed(record[first + i], 0, scale);
+      } else {
+        reals[i] = record[first + i];
+      }
     }
 #endif
     return reals;
   }
 
-  PLAQOS_INLINE Real get(int site, int k) const { return to_real(at(site, k), 1); }
+  /// Starts to fetch a part of the tile of `site`. A warp with all its sites covers the whole.
+  PLAQOS_INLINE void prefetch_tile(int site) const {
+    prefetch(data + std::size_t{1U * site} * stored_reals(P, Length) * real_bytes(P));
+  }
 
   PLAQOS_INLINE void set(int site, int k, Real value) const {
-    if constexpr (P == Precision::fixed16) {
-      at(site, k) = static_cast<Stored>(to_fixed(value));
-    } else {
-      at(site, k) = value;
-    }
-  }
-
- private:
-  PLAQOS_INLINE static Real to_real(Stored stored, [[maybe_unused]] float scale) {
-    if constexpr (P == Precision::fixed16) {
-      return from_fixed(stored, 0, scale);
-    } else {
-      return stored;
-    }
-  }
-
-  PLAQOS_INLINE Stored& at(int site, int k) const {
-    Stored* record = reinterpret_cast<Stored*>(data) + first_word(site, words) * per_word;
-    return record[tile_width == 1 ? k : k / per_word * per_word * tile_width + k % per_word];
+    SiteRecord<P>(data, site, Length).set(k, value);
   }
 };
 

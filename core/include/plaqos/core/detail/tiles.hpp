@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <plaqos/core/colour.hpp>
+#include <plaqos/core/detail/cached_words.hpp>
 #include <plaqos/core/detail/precision.hpp>
 
 // How numbers lie in memory. A record (a colour vector, a matrix, the links of a site) is cut into
@@ -29,15 +30,19 @@ PLAQOS_INLINE std::size_t first_word(int record, int words_per_record) {
   return std::size_t{static_cast<unsigned>(record) - lane} * words_per_record + lane;
 }
 
-/// The record that holds one of a site's `components` colour vectors.
-PLAQOS_INLINE int vector_record(int site, int component, int components) {
-  const int lane = site & (tile_width - 1);
-  return (site - lane) * components + component * tile_width + lane;
+/// Record k of a site that has `count` of them.
+PLAQOS_INLINE int site_record(int site, int k, int count, int turn = 0) {
+  return (site & -tile_width) * count + k * tile_width + ((site + turn) & (tile_width - 1));
 }
 
-struct alignas(16) Word {
-  std::array<std::uint32_t, 4> bits;
-};
+/// Spinors lie this many places further round their tile. The end of a row along x and the start of
+/// the next then share an access to memory, which halves the time to gather an x face.
+inline constexpr int spinor_turn = 2;
+
+/// The record that holds one of a site's `components` colour vectors in a fermion field.
+PLAQOS_INLINE int vector_record(int site, int component, int components) {
+  return site_record(site, component, components, components >= 4 ? spinor_turn : 0);
+}
 
 // 16-bit numbers are whole numbers up to ±fixed_max, stored with 2^15 added. Placed in the mantissa
 // of 2^23 they become scaled floats by one multiply-add, at four times the rate of a GPU's
@@ -75,6 +80,27 @@ PLAQOS_INLINE std::uint32_t to_fixed(float value) {
   return std::bit_cast<std::uint32_t>(value + fixed_offset) & 0xFFFFU;
 }
 
+PLAQOS_INLINE std::uint32_t to_fixed(Complex<float> z) {
+#if defined(__CUDA_ARCH__)
+  return __byte_perm(__float_as_uint(z.re + fixed_offset), __float_as_uint(z.im + fixed_offset),
+                     0x5410);
+#else
+  return to_fixed(z.re) | to_fixed(z.im) << 16;
+#endif
+}
+
+/// max(|a|, |b|). A NaN is the largest: it then reaches the scale and is not lost.
+PLAQOS_INLINE float larger_size(float a, float b) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  float larger;
+  asm("max.NaN.f32 %0, %1, %2;" : "=f"(larger) : "f"(fabsf(a)), "f"(fabsf(b)));
+  return larger;
+#else
+  return std::bit_cast<float>(std::max(std::bit_cast<std::uint32_t>(a) & 0x7FFFFFFFU,
+                                       std::bit_cast<std::uint32_t>(b) & 0x7FFFFFFFU));
+#endif
+}
+
 template <Precision P>
 PLAQOS_INLINE ColourVector<RealOf<P>> load_vector(const std::byte* field, int record) {
   ColourVector<RealOf<P>> v;
@@ -96,28 +122,25 @@ PLAQOS_INLINE ColourVector<RealOf<P>> load_vector(const std::byte* field, int re
 }
 
 template <Precision P>
-PLAQOS_INLINE void store_vector(std::byte* field, int record, const ColourVector<RealOf<P>>& v) {
+PLAQOS_INLINE void store_vector(std::byte* field, int record, const ColourVector<RealOf<P>>& v,
+                                std::optional<CacheUse> use = {}) {
   if constexpr (P == Precision::fixed16) {
-    // Compared as integers, a NaN is the largest: it then reaches the scale and is not lost.
-    std::uint32_t largest_bits = 0;
+    float largest = larger_size(v[0].re, v[0].im);
     PLAQOS_UNROLL
-    for (int c = 0; c < 3; ++c) {
-      largest_bits = std::max(largest_bits, std::bit_cast<std::uint32_t>(v[c].re) & 0x7FFFFFFFU);
-      largest_bits = std::max(largest_bits, std::bit_cast<std::uint32_t>(v[c].im) & 0x7FFFFFFFU);
-    }
-    const float scale = fixed_scale_for(std::bit_cast<float>(largest_bits));
+    for (int c = 1; c < 3; ++c) largest = larger_size(largest, larger_size(v[c].re, v[c].im));
+    const float scale = fixed_scale_for(largest);
     const float inverse = scale > 0x1p-126F ? reciprocal(scale) : 0;
     Word word;
     PLAQOS_UNROLL
     for (int c = 0; c < 3; ++c) {
-      word.bits[c] = to_fixed(inverse * v[c].re) | to_fixed(inverse * v[c].im) << 16;
+      word.bits[c] = to_fixed(inverse * v[c]);
     }
     word.bits[3] = std::bit_cast<std::uint32_t>(scale);
-    reinterpret_cast<Word*>(field)[static_cast<unsigned>(record)] = word;
+    store_word(reinterpret_cast<Word*>(field) + static_cast<unsigned>(record), word, use);
   } else {
     auto* words = reinterpret_cast<Complex<RealOf<P>>*>(field) + first_word(record, 3);
     PLAQOS_UNROLL
-    for (int c = 0; c < 3; ++c) words[c * tile_width] = v[c];
+    for (int c = 0; c < 3; ++c) store_word(words + c * tile_width, v[c], use);
   }
 }
 

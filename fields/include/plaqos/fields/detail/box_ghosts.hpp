@@ -11,7 +11,7 @@ namespace plaqos::detail {
 struct GhostMap;
 
 /// Where a kernel finds the ghosts of one halo. The values of a ghost site lie in the records that
-/// `vector_record` gives.
+/// `site_record` gives.
 struct GhostPlaces {
   Coordinates depth;
   std::byte* data;

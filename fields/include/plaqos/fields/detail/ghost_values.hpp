@@ -25,7 +25,7 @@ class GhostValues {
     int place = 0;
     PLAQOS_UNROLL
     for (int mu = 0; mu < 4; ++mu) place += x.local()[mu] * places_.stride[mu];
-    return {places_.data, vector_record(places_.numbers[place], k, count)};
+    return {places_.data, site_record(places_.numbers[place], k, count)};
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <plaqos/comm/detail/face_halo.hpp>
 #include <plaqos/core/detail/backend.hpp>
+#include <plaqos/core/detail/cached_words.hpp>
 #include <plaqos/core/detail/launch.hpp>
 #include <plaqos/core/detail/slab_order.hpp>
 #include <plaqos/fields/detail/vector_access.hpp>
@@ -76,7 +77,7 @@ class SiteOrder {
       group = groups_.divide(run);
       number = run * site_padding + number % site_padding;
     }
-    if (runs_ != nullptr) number = runs_[number / site_padding] + number % site_padding;
+    if (runs_ != nullptr) number = look_up(runs_ + number / site_padding) + number % site_padding;
     const auto place = static_cast<int>(number);
     if (place >= sites_) return {-1, 0, place};
     return {runs_ != nullptr ? place : slabs_(place), static_cast<int>(group), place};
@@ -137,7 +138,7 @@ struct GhostVectors {
            record(0, around.geometry.face_index(around.x, direction_of(hop)));
   }
   PLAQOS_INLINE int record(int source, int ghost_site, int component = 0) const {
-    return vector_record(ghost_site, source * Components + component, sources * Components);
+    return site_record(ghost_site, source * Components + component, sources * Components);
   }
 };
 

@@ -27,8 +27,7 @@ struct LevelNumbers {
   }
   /// Where in a source the first number of a site lies.
   PLAQOS_INLINE int offset(int slot) const {
-    const int lane = slot & (step - 1);
-    return (slot - lane) * site_numbers + lane;
+    return (slot & -step) * site_numbers + ((slot + spinor_turn) & (step - 1));
   }
 };
 

@@ -11,9 +11,7 @@
 namespace plaqos::detail {
 
 /// The clover term and its inverse have a record for each block.
-PLAQOS_INLINE int block_record(int site, int chirality) {
-  return vector_record(site, chirality, 2);
-}
+PLAQOS_INLINE int block_record(int site, int chirality) { return site_record(site, chirality, 2); }
 
 inline bool stores_whole_inverse(const SiteTerm& term) {
   return !has_gpu_shapes && term.is_twisted() && term.flavours == 1;
@@ -73,6 +71,11 @@ struct SiteTermAccess {
             static_cast<Real>(term.diagonal + (term.openqcd ? term.openqcd->cf_first - 1 : 0))),
         last_diagonal(
             static_cast<Real>(term.diagonal + (term.openqcd ? term.openqcd->cf_last - 1 : 0))) {}
+
+  /// A warp starts to fetch the blocks of its sites.
+  PLAQOS_INLINE void prefetch(int site) const {
+    if (clover.data != nullptr) clover.prefetch_tile(2 * site);
+  }
 
   /// C, where there is a clover term.
   PLAQOS_INLINE Block block(int site, int chirality) const {
@@ -137,12 +140,7 @@ struct SiteTermAccess {
       divide_by_stored(site, v);
     } else if (P != Precision::float64 && can_eliminate) {
       // This has two thirds of the arithmetic, but needs more registers than doubles can spare.
-      PLAQOS_UNROLL
-      for (int chirality = 0; chirality < 2; ++chirality) {
-        const TriangularFactors<Real> factors = triangular_factors(site, chirality);
-        PLAQOS_UNROLL
-        for (std::size_t s = 0; s < N; ++s) v[s][chirality] = factors.solve(v[s][chirality]);
-      }
+      eliminate(site, v);
     } else {
       PLAQOS_UNROLL
       for (int chirality = 0; chirality < 2; ++chirality) {
@@ -152,6 +150,18 @@ struct SiteTermAccess {
         PLAQOS_UNROLL
         for (std::size_t s = 0; s < N; ++s) v[s][chirality] = factors.solve(v[s][chirality]);
       }
+    }
+  }
+
+  /// The same, if `can_eliminate`.
+  template <std::size_t N>
+  PLAQOS_INLINE void eliminate(int site, Columns<Real, N>& v) const {
+    // The halves change places, since an index into registers must be a constant.
+    PLAQOS_KEEP_LOOP
+    for (int chirality = 0; chirality < 2; ++chirality) {
+      const TriangularFactors<Real> factors = triangular_factors(site, chirality);
+      PLAQOS_UNROLL
+      for (std::size_t s = 0; s < N; ++s) v[s] = {{v[s][1], factors.solve(v[s][0])}};
     }
   }
 

@@ -97,10 +97,11 @@ class Spinors {
     for (int s = 0; s < int{N}; ++s) sums[s] = sums[s] + factor * load(first + s, site);
   }
 
-  PLAQOS_INLINE void store(int column, int site, const ChiralSpinor<Real>& v) const {
+  PLAQOS_INLINE void store(int column, int site, const ChiralSpinor<Real>& v,
+                           std::optional<CacheUse> use = {}) const {
     PLAQOS_UNROLL_ON_CPU_TOO
     for (int spin = 0; spin < 4; ++spin) {
-      store_vector<P>(start(column, spin), record(site), v[spin / 2].spins[spin % 2]);
+      store_vector<P>(start(column, spin), record(site), v[spin / 2].spins[spin % 2], use);
     }
   }
 
@@ -112,7 +113,9 @@ class Spinors {
     return data_ + (column >> doublet_) * source_stride_ + (column & doublet_) * (4 * tile_bytes) +
            spin * tile_bytes;
   }
-  PLAQOS_INLINE int record(int site) const { return vector_record(site, 0, 4 << doublet_); }
+  PLAQOS_INLINE int record(int site) const {
+    return site_record(site, 0, 4 << doublet_, spinor_turn);
+  }
 
   std::byte* data_;
   std::size_t source_stride_;
