@@ -17,7 +17,7 @@ using Clock = std::chrono::steady_clock;
 
 /// Notes the time of its first and its last use. CG waits for the device before both: the first
 /// begins its iterations, and the last is in the reliable update that ends them.
-class TimedOperator final : public LinearOperator {
+class TimedOperator final : public LinearOperator, Root {
  public:
   TimedOperator(const LinearOperator& a, const Queue& queue) : a_(a), queue_(queue) {}
 
@@ -34,10 +34,21 @@ class TimedOperator final : public LinearOperator {
 
   void reserve(const FieldSpan& model) const override { a_.reserve(model); }
   bool is_positive() const override { return true; }
+  double lower_bound() const override { return a_.lower_bound(); }
+  const Root* root() const override { return a_.root() != nullptr ? this : nullptr; }
 
   double seconds() const { return std::chrono::duration<double>(last_ - first_).count(); }
 
  private:
+  FieldSpan apply_root(const FieldSpan& in) const override {
+    note_time();
+    return a_.root()->apply_root(in);
+  }
+
+  void apply_root_adjoint(const FieldSpan& out, const FieldSpan& in) const override {
+    a_.root()->apply_root_adjoint(out, in);
+  }
+
   void note_time() const {
     if (first_ == Clock::time_point{}) {
       queue_.wait();

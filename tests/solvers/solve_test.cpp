@@ -63,6 +63,25 @@ TEST(SolveAlone, LightMassOnRoughLinksReachesTwelveDigits) {
   }
 }
 
+// With a GPU's shapes, halos on so small a lattice make CG overlap its sums.
+TEST(Solve, HalosCostFewIterationsAtALightMass) {
+  const auto iterations = [](bool has_halos) {
+    const Lattice lattice({4, 4, 4, 4}, MPI_COMM_SELF,
+                          {.force_halo = {false, false, false, has_halos}});
+    const SolveOptions options{.solver = Solver::cg, .precision = SolvePrecision::double_half};
+    int total = 0;
+    // Rounding alone moves the count of one solve by several per cent.
+    for (const int seed : {1, 2, 3}) {
+      const Hisq dirac(random_gauge(lattice, seed, 10), {.mass = 0.01});
+      const SolveReport report = solve(dirac, random_field(lattice, 2), options).report;
+      EXPECT_TRUE(report.converged);
+      total += report.iterations;
+    }
+    return total;
+  };
+  EXPECT_LT(iterations(true), 1.1 * iterations(false));
+}
+
 TEST(Solve, ZeroAndNegativeMasses) {
   for (const double mass : {0.0, 1e-9, -0.1}) {
     const Problem problem(mass);

@@ -12,7 +12,7 @@ namespace {
 ///
 /// On one parity p it is the Schur form: A x_p = (M† b)_p, and then x_q = (b_q - D x_p) / 2m.
 /// On all sites it gives A y = b and x = M† y, for twice the work but with no division by m.
-class StaggeredNormalForm final : public ReducedSystem {
+class StaggeredNormalForm final : public ReducedSystem, Root {
  public:
   StaggeredNormalForm(const StaggeredDirac& dirac, Sites sites)
       : dirac_(dirac), sites_(sites), two_m_(2 * dirac.mass()) {}
@@ -22,6 +22,7 @@ class StaggeredNormalForm final : public ReducedSystem {
   double residual_ratio() const override { return sites_ == Sites::all ? 1 : 1 / std::abs(two_m_); }
 
   double lower_bound() const override { return two_m_ * two_m_; }
+  const Root* root() const override { return this; }
 
   void apply(const FieldSpan& out, const FieldSpan& in, Dagger dagger) const override {
     apply_shifted(out, in, dagger, 0);
@@ -29,7 +30,7 @@ class StaggeredNormalForm final : public ReducedSystem {
 
   void apply_shifted(const FieldSpan& out, const FieldSpan& in, Dagger /*dagger*/,
                      double shift) const override {
-    dirac_.hop(out, -1, first_hop(in), two_m_ * two_m_ + shift, in);
+    dirac_.hop(out, -1, apply_root(in), two_m_ * two_m_ + shift, in);
   }
 
   bool apply_and_sum(const FieldSpan& out, const FieldSpan& in, Dagger dagger, double shift,
@@ -37,7 +38,7 @@ class StaggeredNormalForm final : public ReducedSystem {
     if (!sums.fit_a_hop() || sums.p.data != in.data) {
       return ReducedSystem::apply_and_sum(out, in, dagger, shift, sums);
     }
-    dirac_.links()->hop({out, -1, first_hop(in), two_m_ * two_m_ + shift, in, &sums});
+    dirac_.links()->hop({out, -1, apply_root(in), two_m_ * two_m_ + shift, in, &sums});
     return true;
   }
 
@@ -58,10 +59,14 @@ class StaggeredNormalForm final : public ReducedSystem {
   }
 
  private:
-  FieldSpan first_hop(const FieldSpan& in) const {
+  FieldSpan apply_root(const FieldSpan& in) const override {
     const FieldSpan hopped = scratch_.like(in.with(opposite(sites_)));
     dirac_.hop(hopped, 1, in, 0, hopped);
     return hopped;
+  }
+
+  void apply_root_adjoint(const FieldSpan& out, const FieldSpan& in) const override {
+    dirac_.hop(out, -1, in, 0, out);
   }
 
   const StaggeredDirac& dirac_;

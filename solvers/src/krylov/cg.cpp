@@ -8,6 +8,7 @@
 #include <plaqos/fields/detail/blas.hpp>
 
 #include "cg_updates.hpp"
+#include "overlapped_steps.hpp"
 #include "projection_schedule.hpp"
 #include "transformed.hpp"
 
@@ -36,6 +37,10 @@ class ConjugateGradient {
         image_(system.a, r_.span),
         schedules_(c_.sources, ProjectionSchedule(system.iterations_per_digit)) {
     for (int s = 0; s < std::ssize(system.shifts); ++s) slots_[s].shift = system.shifts[s];
+    if (system.a.root() != nullptr && is_sum_worth_hiding(r_.span)) {
+      last_step_ = {{"CG last direction", c_, r_.span.precision},
+                    {"CG last product", c_, r_.span.precision}};
+    }
   }
 
   KrylovResult run() {
@@ -50,8 +55,14 @@ class ConjugateGradient {
     const Region region("plaqos::iterate_cg");
     while (standings_.any_active()) {
       slots_.drop_finished([&](int to, int from) {
-        for (const FieldSpan& field : {r_.span, fields().p(0)})
+        const auto move = [&](const FieldSpan& field) {
           assign(field.slice(to, 1), field.slice(from, 1));
+        };
+        move(r_.span);
+        move(fields().p(0));
+        if (!last_step_) return;
+        move(last_step_->p.span);
+        move(last_step_->ap.span);
       });
       reliable_update(iterate_until_update_is_due());
     }
@@ -59,6 +70,10 @@ class ConjugateGradient {
   }
 
  private:
+  struct LastStep {
+    FieldStorage p, ap;
+  };
+
   int width() const { return slots_.width(); }
 
   CgFields fields() const {
@@ -69,6 +84,20 @@ class ConjugateGradient {
   /// Returns the turns whose steps are still owed.
   int iterate_until_update_is_due() {
     const CgFields now = fields();
+    if (last_step_) {
+      const OverlappedFields all{now.step,
+                                 now.r,
+                                 now.p(0),
+                                 now.ap,
+                                 slots_.in_use(last_step_->p),
+                                 slots_.in_use(last_step_->ap)};
+      slots_.iterate(
+          [&](const Iteration<CgSlot>& iteration) {
+            take_overlapped_step(system_.a, all, iteration);
+          },
+          tuning().krylov_burst);
+      return 0;
+    }
     const auto queue = [&](const Iteration<CgSlot>& iteration) {
       const FieldSpan p = now.p((iteration.number - 1) % now.turns());
       advance(now, image_.make(now.r, p, now.ap), iteration);
@@ -77,7 +106,9 @@ class ConjugateGradient {
     return is_due ? (iterations - 1) % now.turns() + 1 : iterations % now.turns();
   }
 
-  FieldSpan last_direction(int owed_turns) const { return fields().p(std::max(owed_turns - 1, 0)); }
+  FieldSpan last_direction(int owed_turns) const {
+    return last_step_ ? slots_.in_use(last_step_->p) : fields().p(std::max(owed_turns - 1, 0));
+  }
 
   /// Moves the steps into y, and leaves its residual in r.
   std::vector<TrueResidual> take_stock(int owed_turns) const {
@@ -120,6 +151,8 @@ class ConjugateGradient {
     for (int s = 0; s < c_.sources; ++s) schedules_[s].set_deadline(standings_.states()[s]);
   }
 
+  void forget_direction(int slot) { slots_[slot].beta = slots_[slot].p_ap = 0; }
+
   void reliable_update(int owed_turns) {
     const std::vector<TrueResidual> truth = take_stock(owed_turns);
     Coefficients keep_r(width()), keep_p(width());
@@ -128,7 +161,7 @@ class ConjugateGradient {
       const bool drifted = standings_.record_update(slots_[slot].source, truth[slot].norm2);
       if (!slots_.is_active(slot)) continue;
       // The old direction is made orthogonal to the new residual, or dropped if that has moved far.
-      if (drifted) slots_[slot].beta = 0;
+      if (drifted) forget_direction(slot);
       keep_p[slot] = slots_[slot].beta;
       slots_[slot].p_norm2 -= std::norm(truth[slot].dot_direction) / truth[slot].norm2;
       keep_r[slot] = 1.0 - keep_p[slot] * truth[slot].dot_direction / truth[slot].norm2;
@@ -136,6 +169,7 @@ class ConjugateGradient {
     if (is_projection_due()) {
       project();
       assign(fields().p(0), fields().r);  // the old direction would bring the low modes back
+      for (int slot = 0; slot < width(); ++slot) forget_direction(slot);
     } else {
       assign(fields().p(0), keep_r, fields().r, keep_p, last_direction(owed_turns));
     }
@@ -148,6 +182,7 @@ class ConjugateGradient {
   Slots<CgSlot> slots_;
   const FieldStorage ay_, step_, r_, directions_, ap_;
   const DirectionImage image_;
+  std::optional<LastStep> last_step_;          ///< only if the steps are overlapped
   std::vector<ProjectionSchedule> schedules_;  ///< by source
 };
 

@@ -18,6 +18,11 @@ struct CgSlot : Slot {
   double beta;
   double shift;    ///< added to the operator
   double p_norm2;  ///< of the direction that beta multiplies; kept only with a shift
+
+  // For overlapped steps.
+  double p_ap;  ///< of the last direction, or 0 where that is to be forgotten
+  double mend;  ///< the multiple of it that the guess lacks
+  bool moves;
 };
 
 /// By slot. The directions and the image are in the iteration's precision, and the other two in

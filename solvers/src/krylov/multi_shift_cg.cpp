@@ -161,7 +161,7 @@ class MultiShiftCg {
       in_ = rough_p_->span;
       out_ = rough_ap_->span;
     }
-    if (heavier_updates_) heavier_updates_();
+    update_heavier_systems();
     return outcomes;
   }
 
@@ -169,19 +169,24 @@ class MultiShiftCg {
   bool is_rough() const { return in_.precision == Precision::fixed16; }
 
   /// The next product needs only the lightest system, so the others wait, and fill the time of the
-  /// next sum. With several sources that time is not worth reading the residuals again.
+  /// next sum. With several sources, only small residuals are worth reading again for that.
   void update(const ShiftedFields& fields, double alpha, std::vector<ShiftedStep> steps) {
-    if (sources_.size() > 1 || steps.size() < 2) return take_steps(fields, alpha, steps);
+    const bool waits = steps.size() > 1 && (sources_.size() == 1 || is_sum_worth_hiding(r_.span));
+    if (!waits) return take_steps(fields, alpha, steps);
     take_steps(fields, alpha, std::span(steps).first(1));
-    heavier_updates_ = [fields, all = std::move(steps)] {
-      take_steps(fields, {}, std::span(all).subspan(1));
-    };
+    heavier_updates_.emplace_back(fields, std::move(steps));
+  }
+
+  void update_heavier_systems() {
+    for (const auto& [fields, steps] : std::exchange(heavier_updates_, {})) {
+      take_steps(fields, {}, std::span(steps).subspan(1));
+    }
   }
 
   /// Returns the worst residual that they will leave.
   double find_steps() {
     const std::vector<StepSums> sums =
-        step_sums(image_.make(r_.span, in_, out_), std::exchange(heavier_updates_, {}));
+        step_sums(image_.make(r_.span, in_, out_), [this] { update_heavier_systems(); });
     double worst = 0;
     for (std::size_t s = 0; s < sums.size(); ++s) {
       if (!sources_[s].is_active()) continue;
@@ -201,7 +206,7 @@ class MultiShiftCg {
   FieldSpan in_,
       out_;  ///< of the operator: the directions of the lightest systems, and their image
   std::vector<Recurrence> sources_;
-  std::function<void()> heavier_updates_;
+  std::vector<std::pair<ShiftedFields, std::vector<ShiftedStep>>> heavier_updates_;
 };
 
 }  // namespace

@@ -36,6 +36,10 @@ class DirectionImage {
   Buffer sums_;
 };
 
+/// True if fields like `r` are so small that a GPU makes some more passes over them sooner than a
+/// sum crosses a network.
+bool is_sum_worth_hiding(const FieldSpan& r);
+
 /// Over all ranks. What `meanwhile` queues runs while the host waits for them.
 std::vector<StepSums> step_sums(const StepFields& fields,
                                 const std::function<void()>& meanwhile = {});

@@ -1,7 +1,9 @@
 #include "coarse_gmres.hpp"
 
 #include <plaqos/core/detail/backend.hpp>
+#include <plaqos/fields/detail/blas.hpp>
 
+#include "krylov/step_sums.hpp"
 #include "modes/dense.hpp"
 
 namespace plaqos::detail {
@@ -67,28 +69,45 @@ CoarseGmres::CoarseGmres(const LinearOperator& s, const LinearOperator* precondi
       problems_(most_sources, LeastSquares(max_iterations)) {
   if (preconditioner != nullptr) {
     directions_ = shape.make_field("coarse directions", most_sources * max_iterations, Sites::even);
+    return;
   }
+  // Updating the images takes about four times the passes that hiding a sum of CG does.
+  if (is_sum_worth_hiding(basis_.span.slice(0, 4 * most_sources))) {
+    images_.emplace("images of a coarse basis", basis_.span, Precision::float32);
+  }
+}
+
+// S - 1 spans the same space as S, with less to cancel.
+void CoarseGmres::extend(int sources, int k) const {
+  const auto vector = [&](const FieldStorage& field, int j) {
+    return field.span.slice(j * sources, sources);
+  };
+  if (images_) {
+    // The operator takes the vector before it is orthogonal, and so need not wait for the sum.
+    if (k > 0) assign(vector(basis_, k), vector(*images_, k - 1));
+    gram_schmidt_.step(basis_.span, sources, k, [&] {
+      s_.apply_shifted(vector(*images_, k), vector(basis_, k), Dagger::no, -1);
+    });
+    return gram_schmidt_.subtract(images_->span, sources, k);
+  }
+  if (k > 0 && directions_) {
+    preconditioner_->apply(vector(*directions_, k - 1), vector(basis_, k - 1), Dagger::no);
+    s_.apply(vector(basis_, k), vector(*directions_, k - 1), Dagger::no);
+  } else if (k > 0) {
+    s_.apply_shifted(vector(basis_, k), vector(basis_, k - 1), Dagger::no, -1);
+  }
+  gram_schmidt_.step(basis_.span, sources, k);
 }
 
 void CoarseGmres::solve(const FieldSpan& x) {
   const int sources = x.sources;
-  const auto vector = [&](const FieldStorage& field, int k) {
-    return field.span.slice(k * sources, sources);
-  };
   const int between_looks = directions_ ? 1 : tuning().coarse_burst;
-  gram_schmidt_.step(basis_.span, sources, 0);
+  extend(sources, 0);
   int k = 0;
   bool started = false;
   while (k < max_iterations_) {
     for (const int end = std::min(k + between_looks, max_iterations_); k < end; ++k) {
-      if (directions_) {
-        preconditioner_->apply(vector(*directions_, k), vector(basis_, k), Dagger::no);
-        s_.apply(vector(basis_, k + 1), vector(*directions_, k), Dagger::no);
-      } else {
-        // S - 1 spans the same space as S, with less to cancel.
-        s_.apply_shifted(vector(basis_, k + 1), vector(basis_, k), Dagger::no, -1);
-      }
-      gram_schmidt_.step(basis_.span, sources, k + 1);
+      extend(sources, k + 1);
     }
     x.lattice->queue.wait("plaqos: look at a coarse residual");
     for (int s = 0; s < sources && !started; ++s) {

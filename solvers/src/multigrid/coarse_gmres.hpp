@@ -50,6 +50,8 @@ class CoarseGmres {
     bool broken_ = false;
   };
 
+  /// Makes basis vector k, and any image of it, from the one before.
+  void extend(int sources, int k) const;
   bool has_converged(int sources, int iterations);
 
   const LinearOperator& s_;
@@ -58,6 +60,7 @@ class CoarseGmres {
   int max_iterations_;
   FieldStorage basis_;
   std::optional<FieldStorage> directions_;  ///< the preconditioned basis
+  std::optional<FieldStorage> images_;      ///< (S - 1) times the basis, if sums are overlapped
   GramSchmidt gram_schmidt_;
   std::vector<LeastSquares> problems_;
 };

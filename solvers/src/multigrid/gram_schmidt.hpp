@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <plaqos/operators/coarse/detail/level_shape.hpp>
 
 namespace plaqos::detail {
@@ -11,7 +12,12 @@ class GramSchmidt {
   GramSchmidt(const FieldSpan& model, int most_sources, int most_vectors);
 
   /// Makes vector k orthogonal to the earlier ones, and normalises it unless it is zero.
-  void step(const FieldSpan& basis, int sources, int k) const;
+  /// What `meanwhile` queues runs during the global sum, and sees the vector as it was.
+  void step(const FieldSpan& basis, int sources, int k,
+            const std::function<void()>& meanwhile = {}) const;
+
+  /// Changes vector k of `basis` with the coefficients of the step k that was queued last.
+  void subtract(const FieldSpan& basis, int sources, int k) const;
 
   /// Of step k, once the queue has been waited for: the k multiples that it removed, and then the
   /// norm of the rest.

@@ -154,6 +154,12 @@ DirectionImage::DirectionImage(const LinearOperator& a, const FieldSpan& r) : a_
   sums_ = r.lattice->allocate("sums by warp", sums * real_bytes(r.precision));
 }
 
+bool is_sum_worth_hiding(const FieldSpan& r) {
+  constexpr std::size_t most_bytes = 8 << 20;
+  return has_gpu_shapes && r.lattice->geometry.any_halo() &&
+         std::size_t{1} * r.sources * r.records() * vector_bytes(r.precision) <= most_bytes;
+}
+
 std::vector<StepSums> step_sums(const StepFields& fields, const std::function<void()>& meanwhile) {
   std::vector<StepSums> sums(fields.r.sources);
   with_step_terms(fields, [&](const auto& terms, int count, int /*granule*/) {

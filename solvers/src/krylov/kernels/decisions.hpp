@@ -23,23 +23,31 @@ struct DecideFromGlobalSums {
 };
 
 /// Adds up `terms(slot, i)` over i < length and over all ranks, and has one thread call
-/// `decide(slot, sums)`. On one rank the host does not wait.
+/// `decide(slot, sums)`. The host waits for them, with the `meanwhile` of `combine_queued`.
+template <class Terms, class Decide>
+void sum_beside_and_decide(const char* label, const FieldSpan& shape, int length,
+                           const Terms& terms, const Decide& decide,
+                           const std::function<void()>& meanwhile, int granule = 512) {
+  using Sums = decltype(terms(0, 0));
+  const LatticeState& lattice = *shape.lattice;
+  // The kernel reads the sums where MPI leaves them, before the next sum can overwrite them.
+  const std::span<double> sums = queue_reduction<Combine::sum, std::tuple_size_v<Sums>>(
+      lattice, label, shape.sources, length, terms, granule);
+  combine_queued(lattice, Combine::sum, sums, meanwhile);
+  launch(lattice.queue, "plaqos::choose_coefficients", shape.sources,
+         DecideFromGlobalSums<Sums, Decide>{decide, reinterpret_cast<const Sums*>(sums.data())});
+}
+
+/// The same with nothing beside it. On one rank the host does not wait.
 template <class Terms, class Decide>
 void sum_and_decide(const char* label, const FieldSpan& shape, int length, const Terms& terms,
                     const Decide& decide, int granule = 512) {
-  using Sums = decltype(terms(0, 0));
-  constexpr int count = std::tuple_size_v<Sums>;
   const LatticeState& lattice = *shape.lattice;
-  if (lattice.comm.size() == 1) {
-    return reduce_on_device<Combine::sum, count>(lattice, label, shape.sources, length, terms,
-                                                 decide, granule);
+  if (lattice.comm.size() > 1) {
+    return sum_beside_and_decide(label, shape, length, terms, decide, {}, granule);
   }
-  // The kernel reads the sums where MPI leaves them, before the next sum can overwrite them.
-  const std::span<double> sums =
-      queue_reduction<Combine::sum, count>(lattice, label, shape.sources, length, terms, granule);
-  combine_queued(lattice, Combine::sum, sums);
-  launch(lattice.queue, "plaqos::choose_coefficients", shape.sources,
-         DecideFromGlobalSums<Sums, Decide>{decide, reinterpret_cast<const Sums*>(sums.data())});
+  reduce_on_device<Combine::sum, std::tuple_size_v<decltype(terms(0, 0))>>(
+      lattice, label, shape.sources, length, terms, decide, granule);
 }
 
 /// The sums of one slot of two fields x and y.

@@ -154,7 +154,8 @@ GramSchmidt::GramSchmidt(const FieldSpan& model, int most_sources, int most_vect
   weights_ = lattice.allocate("basis weights", fields * sizeof(Single), Memory::pinned);
 }
 
-void GramSchmidt::step(const FieldSpan& basis, int sources, int k) const {
+void GramSchmidt::step(const FieldSpan& basis, int sources, int k,
+                       const std::function<void()>& meanwhile) const {
   const LatticeState& lattice = *basis.lattice;
   const int sums = (k + 1) * sources * chunks_;
   const bool is_shared = lattice.comm.size() > 1;
@@ -163,13 +164,20 @@ void GramSchmidt::step(const FieldSpan& basis, int sources, int k) const {
                              basis.numbers(), chunks_});
   if (is_shared) {
     const std::size_t bytes = sums * sizeof(Overlap);
-    combine_queued(lattice, Combine::sum, {sums_on_host_.data<double>(), bytes / sizeof(double)});
+    combine_queued(lattice, Combine::sum, {sums_on_host_.data<double>(), bytes / sizeof(double)},
+                   meanwhile);
     copy_bytes(lattice.queue, sums_.data(), Memory::device, sums_on_host_.data(), Memory::pinned,
                bytes);
+  } else if (meanwhile) {
+    meanwhile();
   }
+  subtract(basis, sources, k);
+}
+
+void GramSchmidt::subtract(const FieldSpan& basis, int sources, int k) const {
   const Combination earlier(basis, sources, k);
   launch_teams(
-      lattice.queue, "plaqos::subtract_basis",
+      basis.lattice->queue, "plaqos::subtract_basis",
       {sources * earlier.pieces, threads, (k + 1) * (sizeof(double) + sizeof(Single))},
       SubtractBasis{earlier, sums_.data<Overlap>(), chunks_,
                     coefficients_.data<Complex<double>>() + coefficients_before(k, most_sources_)});

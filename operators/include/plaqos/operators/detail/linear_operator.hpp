@@ -19,6 +19,17 @@ struct SumsByWarp {
   bool fit_a_hop() const;
 };
 
+/// The B of an operator A = B†B + `lower_bound`, whose images are as large as its fields.
+class Root {
+ public:
+  /// B in, in memory that serves until the operator's next use.
+  virtual FieldSpan apply_root(const FieldSpan& in) const = 0;
+  virtual void apply_root_adjoint(const FieldSpan& out, const FieldSpan& in) const = 0;
+
+ protected:
+  ~Root() = default;
+};
+
 /// All that a solver knows of an operator or a preconditioner, on any level.
 class LinearOperator {
  public:
@@ -43,6 +54,8 @@ class LinearOperator {
   virtual bool is_positive() const { return false; }
   /// No eigenvalue of a positive A is below this.
   virtual double lower_bound() const { return 0; }
+  /// Null if A is not known to have one.
+  virtual const Root* root() const { return nullptr; }
   virtual bool has_adjoint() const { return true; }
 };
 
@@ -72,6 +85,7 @@ class Shifted final : public LinearOperator {
   void reserve(const FieldSpan& model) const override { a_.reserve(model); }
   bool is_positive() const override { return a_.is_positive() && lower_bound() >= 0; }
   double lower_bound() const override { return a_.lower_bound() + shift_; }
+  const Root* root() const override { return a_.root(); }
 
  private:
   const LinearOperator& a_;
@@ -93,10 +107,12 @@ class Product : public LinearOperator {
                      const SumsByWarp& sums) const override;
   void reserve(const FieldSpan& model) const override;
 
- private:
+ protected:
   /// Applies the factor that acts first, and returns its result and the other factor.
   std::pair<FieldSpan, Factor> apply_first(const FieldSpan& in, Dagger dagger) const;
+  const Factor& left() const { return a_; }
 
+ private:
   Factor a_, b_;
   ScratchField between_;
 };
@@ -104,12 +120,21 @@ class Product : public LinearOperator {
 constexpr Dagger flipped(Dagger dagger) { return dagger == Dagger::no ? Dagger::yes : Dagger::no; }
 
 /// A† A, or A A† if the adjoint acts `first`.
-class Normal final : public Product {
+class Normal final : public Product, Root {
  public:
   explicit Normal(const LinearOperator& a, Dagger first = Dagger::no)
       : Product({a, flipped(first)}, {a, first}) {}
 
   bool is_positive() const override { return true; }
+  const Root* root() const override { return this; }
+
+ private:
+  FieldSpan apply_root(const FieldSpan& in) const override {
+    return apply_first(in, Dagger::no).first;
+  }
+  void apply_root_adjoint(const FieldSpan& out, const FieldSpan& in) const override {
+    left().op.apply(out, in, left().dagger);
+  }
 };
 
 }  // namespace plaqos::detail
